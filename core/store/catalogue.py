@@ -41,6 +41,7 @@ class PublicClip:
     b_lines: bool | None
     a_lines: bool | None
     consolidation: bool | None
+    effusion: bool | None
     severity: int | None
     doubtful: bool
     licence: str
@@ -99,6 +100,7 @@ def _parse(row: dict[str, str]) -> PublicClip:
         b_lines=label("b_lines"),
         a_lines=label("a_lines"),
         consolidation=label("consolidation"),
+        effusion=label("effusion"),
         severity=int(row["severity"]) if row["severity"] else None,
         doubtful=row["doubtful"] == "1",
         licence=row["licence"],

@@ -90,7 +90,8 @@ class Slide:
             known = stretch[~np.isnan(stretch[:, 1])]
             if len(known) == 1:
                 self._pen.circle(known[0].tolist(), 3, colours.FINDING[finding])
-            self._pen.line(known.ravel().tolist(), colours.FINDING[finding], 2)
+            elif len(known):
+                self._pen.line(known.ravel().tolist(), colours.FINDING[finding], 2)
 
     def _across(self, time_s: np.ndarray) -> np.ndarray:
         return _LEFT + (_RIGHT - _LEFT) * time_s / (self._model.analysis.time_s[-1] or 1)
