@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+DECLARED := requirements.txt constraints.txt pyproject.toml
 
-.PHONY: run test lint
+.PHONY: run test lint constraints
 
 run: .venv/.app
 	$(BIN)/lungline app
@@ -9,18 +11,25 @@ run: .venv/.app
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
+# mypy names a package after its folder, so it reads the checkout through a link.
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	mkdir -p .mypy_cache/source && ln -sfn ../.. .mypy_cache/source/lungline
 	$(BIN)/mypy
+
+# Records the installed versions. Run it once the tests pass with them.
+constraints:
+	echo "# The versions that the tests pass with. Written by 'make constraints'." > constraints.txt
+	$(BIN)/pip freeze --exclude-editable >> constraints.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.app: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable .
+.venv/.app: $(DECLARED) | $(BIN)/python
+	$(INSTALL) .
 	touch $@
 
-.venv/.dev: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev]"
+.venv/.dev: $(DECLARED) | $(BIN)/python
+	$(INSTALL) ".[dev]"
 	touch $@ .venv/.app
