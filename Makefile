@@ -17,6 +17,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	mkdir -p .mypy_cache/source && ln -sfn ../.. .mypy_cache/source/lungline
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # Records the installed versions. Run it once the tests pass with them.
 constraints:

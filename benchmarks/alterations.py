@@ -9,8 +9,8 @@ import av
 import cv2
 import numpy as np
 
-from core.media.frame import fit_picture
-from core.simulation.screen import ScannerScreen
+from lungline.core.media.frame import fit_picture
+from lungline.core.simulation.screen import ScannerScreen
 
 Pictures = list[np.ndarray]
 

@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from core.inference.models import shipped_models
-from core.media.beam_finder import MAX_PICTURES, find_beam
-from core.media.clip import open_clip
-from core.media.discovery import Found, find_clips
+from lungline.core.inference.models import shipped_models
+from lungline.core.media.beam_finder import MAX_PICTURES, find_beam
+from lungline.core.media.clip import open_clip
+from lungline.core.media.discovery import Found, find_clips
 
 from .alterations import ALTERATIONS, Pictures, screen_for
 

@@ -21,14 +21,14 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.score import long_recording
-from core.files import checksum
-from core.media.clip import open_clip
-from core.media.frame import ASSUMED_FPS
-from core.media.video import write_video
-from core.paths import ROOT
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.library import Library
+from lungline.core.files import checksum
+from lungline.core.media.clip import open_clip
+from lungline.core.media.frame import ASSUMED_FPS
+from lungline.core.media.video import write_video
+from lungline.core.paths import ROOT
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.library import Library
 from tests.browser.player import PlayerPage
 from tests.browser.server import CHROMIUM_FLAGS, App
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.inference.analyser import analyse_clip
-from core.inference.models import Models, shipped_models
-from core.media.video import write_video
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.media.video import write_video
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 from .score import median_s
 

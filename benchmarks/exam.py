@@ -12,15 +12,15 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from core.clinical.exam import BLines
-from core.clinical.zones import Protocol
-from core.inference.models import shipped_models
-from core.media.video import write_video
-from core.reports.exam.formats import Format
-from core.reports.exam.from_files import report_on_files
-from core.scoring.clip_score import with_defaults
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.clinical.exam import BLines
+from lungline.core.clinical.zones import Protocol
+from lungline.core.inference.models import shipped_models
+from lungline.core.media.video import write_video
+from lungline.core.reports.exam.formats import ReportFormat
+from lungline.core.reports.exam.from_files import report_on_files
+from lungline.core.scoring.clip_score import with_defaults
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 ZONES = Protocol.TWELVE.zones
 
@@ -39,7 +39,7 @@ def main(clips: int) -> None:
         points = with_defaults(None, models)
         report = report_on_files(paths, models, points, protocol=Protocol.TWELVE, simulated=True)
         print(f"Analysing {clips} 3-second clips: {time.perf_counter() - started:.1f} s")
-        for chosen in Format:
+        for chosen in ReportFormat:
             started = time.perf_counter()
             size = len(chosen.render(report))
             print(f"{chosen.name}: {time.perf_counter() - started:.2f} s, {size / 1e6:.2f} MB")

@@ -13,17 +13,17 @@ from pathlib import Path
 import click
 import numpy as np
 
-from core.clinical.findings import Finding
-from core.inference.models import Models, shipped_models
-from core.reports.tables import table_bytes, write_table
-from core.store.agreement import agreement
-from core.store.analyses import insert_analysis
-from core.store.exports import LABEL_COLUMNS, label_rows
-from core.store.labelling import apply_labels
-from core.store.labels import read_labels
-from core.store.library import Library
-from core.store.readings import Reading, insert_readings
-from core.store.worklist import CallFilter, Disagreement, Order, Query, Worklist
+from lungline.core.clinical.findings import Finding
+from lungline.core.evaluation.agreement import agreement
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.store.analyses import insert_analysis
+from lungline.core.store.library import Library
+from lungline.core.store.readings import Reading, insert_readings
+from lungline.core.store.worklist import CallFilter, Disagreement, Order, Query, Worklist
+from lungline.core.tables.csv_writer import table_bytes, write_table
+from lungline.core.tables.labels import read_labels
+from lungline.core.workflows.exports import LABEL_COLUMNS, label_rows
+from lungline.core.workflows.labelling import apply_labels
 from tests.store.made import analysis_with, insert_clip, still, video
 
 B_LINES = Finding.B_LINES

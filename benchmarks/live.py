@@ -15,15 +15,15 @@ import cv2
 import numpy as np
 import psutil
 
-from core.inference.models import shipped_models
-from core.live.display import Settings
-from core.live.inbox import Ending
-from core.live.recorder import MAX_SECONDS
-from core.live.source import VideoSource
-from core.live.stream import LiveStream
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from pages.components.live.messages import encode
+from lungline.core.inference.models import shipped_models
+from lungline.core.live.display import Settings
+from lungline.core.live.inbox import Ending
+from lungline.core.live.recorder import MAX_SECONDS
+from lungline.core.live.source import VideoSource
+from lungline.core.live.stream import LiveStream
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.pages.components.live.messages import encode
 
 WIDTH, HEIGHT = 1280, 720
 SETTLING_S = 2

@@ -20,11 +20,11 @@ import numpy as np
 from tf_keras_vis.gradcam import Gradcam
 from tf_keras_vis.utils.scores import CategoricalScore
 
-from core.inference.analyser import analyse_clip
-from core.inference.card import Card, Task
-from core.inference.models import Models, shipped_models
-from core.training.export import write_bundle
-from core.training.networks import PICTURE_INPUT, build
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.card import Card, Task
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.training.shared.export import write_bundle
+from lungline.core.training.shared.networks import PICTURE_INPUT, build
 
 BATCH = 32
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from core.inference.analyser import analyse_frames
-from core.media.clip import open_clip
+from lungline.core.inference.analyser import analyse_frames
+from lungline.core.media.clip import open_clip
 
 
 @click.command(help=__doc__)

@@ -14,16 +14,16 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.clinical.statistics import Estimate, wilson
-from core.inference.analyser import analyse_frames
-from core.inference.bundle import Bundle
-from core.inference.models import Models, shipped_models
-from core.media.clip import open_clip
-from core.media.frame import Frame
-from core.media.repeats import RepeatDetector
-from core.store.catalogue import read_catalogue
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.evaluation.statistics import Estimate, wilson
+from lungline.core.inference.analyser import analyse_frames
+from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.media.clip import open_clip
+from lungline.core.media.frame import Frame
+from lungline.core.media.repeats import RepeatDetector
+from lungline.core.tables.catalogue import read_catalogue
 
 from .alterations import ALTERATIONS, Pictures
 

@@ -24,7 +24,7 @@ from PIL import Image
 from pydicom import uid
 from pydicom.pixels import iter_pixels
 
-from core.media.preview import preview_clip
+from lungline.core.media.preview import preview_clip
 from tests.media.making import FPS, dicom, encapsulated, read, repeated, save, write_clip
 
 from .watched import watch_score

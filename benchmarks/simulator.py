@@ -10,11 +10,11 @@ from collections import defaultdict
 import click
 import numpy as np
 
-from core.inference.analyser import analyse_frames
-from core.inference.models import shipped_models
-from core.media.preview import make_preview
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.inference.analyser import analyse_frames
+from lungline.core.inference.models import shipped_models
+from lungline.core.media.preview import make_preview
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 SCENES = {
     "default": Scene(),

@@ -18,15 +18,15 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.browser import waited_ms
 from benchmarks.library import fill, report
-from core.clinical.cohort import Case
-from core.clinical.decision import Decision
-from core.clinical.findings import Finding
-from core.clinical.goals import Aim, Goal
-from core.clinical.grid import Grid
-from core.clinical.trace import Trace
-from core.inference.models import shipped_models
-from core.paths import ROOT
-from core.store.library import Library
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.trace import Trace
+from lungline.core.evaluation.cohort import Case
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.goals import Aim, Goal
+from lungline.core.evaluation.grid import Grid
+from lungline.core.inference.models import shipped_models
+from lungline.core.paths import ROOT
+from lungline.core.store.library import Library
 from tests.browser.server import CHROMIUM_FLAGS, App
 from tests.browser.tuning import TunePage
 from tests.clinical.cohorts import cohort_of, made_up_cases, write_tables
@@ -62,7 +62,7 @@ def in_python(cases: list[Case]) -> None:
 def on_the_command_line(cases: list[Case], folder: Path) -> None:
     traces, labels = write_tables(folder, cases)
     options = ["--traces", traces, "--labels", labels, "--out", folder / "grid.csv"]
-    command = [sys.executable, "-m", "core.cli", "tune", *options]
+    command = [sys.executable, "-m", "lungline.core.cli", "tune", *options]
     run = partial(subprocess.run, command, cwd=ROOT, check=True, capture_output=True)
     report(f"lungline tune, whole process, {traces.stat().st_size >> 20} MB of traces", run, 3)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import psutil
 
-from core.paths import ROOT
+from lungline.core.paths import ROOT
 
 _SAMPLE_S = 0.25
 
@@ -24,7 +24,16 @@ class Sample(NamedTuple):
 
 def watch_score(out: Path, *arguments: object) -> list[Sample]:
     """Samples through the run; the last is taken as it ends."""
-    command = [sys.executable, "-m", "core.cli", "score", "--quiet", "--out", out, *arguments]
+    command = [
+        sys.executable,
+        "-m",
+        "lungline.core.cli",
+        "score",
+        "--quiet",
+        "--out",
+        out,
+        *arguments,
+    ]
     samples, rows, offset = [], -1, 0
     start = time.perf_counter()
     with subprocess.Popen(list(map(str, command)), cwd=ROOT) as process:

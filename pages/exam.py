@@ -4,18 +4,23 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.components.exam.comparing import comparison
-from pages.components.exam.details import first_exam
-from pages.components.exam.navigation import View, open_exam
-from pages.components.exam.placing import placing
-from pages.components.exam.sitting import sit_down
-from pages.components.exam.summary import summary
-from pages.components.exam.toolbar import toolbar
-from pages.components.exam.zone import zones
-from pages.components.page import page
-from pages.components.resources import library
+from lungline.pages.components.common.page import page
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.exam.comparing import comparison
+from lungline.pages.components.exam.details import first_exam
+from lungline.pages.components.exam.navigation import ExamView, open_exam
+from lungline.pages.components.exam.open_exam import sit_down
+from lungline.pages.components.exam.placing import placing
+from lungline.pages.components.exam.summary import summary
+from lungline.pages.components.exam.toolbar import toolbar
+from lungline.pages.components.exam.zone import zones
 
-VIEWS = {View.CLIPS: placing, View.ZONES: zones, View.SUMMARY: summary, View.COMPARE: comparison}
+VIEWS = {
+    ExamView.CLIPS: placing,
+    ExamView.ZONES: zones,
+    ExamView.SUMMARY: summary,
+    ExamView.COMPARE: comparison,
+}
 
 with page("Exam"):
     st.html(Path(__file__).parent / "components" / "exam" / "exam.css")
@@ -30,6 +35,6 @@ with page("Exam"):
         with top:
             view, points = toolbar(exam, exams)
         with messages:
-            sitting = sit_down(exam, points)
+            opened = sit_down(exam, points)
         with st.container(key=f"exam_{view.name.lower()}"):
-            VIEWS[view](sitting)
+            VIEWS[view](opened)

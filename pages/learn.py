@@ -4,10 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.components.learn.lesson import lessons
-from pages.components.learn.quiz import quiz
-from pages.components.learn.simulator import simulator
-from pages.components.page import page
+from lungline.pages.components.common.page import page
+from lungline.pages.components.learn.lesson import lessons
+from lungline.pages.components.learn.quiz import quiz
+from lungline.pages.components.learn.simulator import simulator
 
 SECTIONS = {"Lessons": lessons, "Simulator": simulator, "Quiz": quiz}
 

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from pages.components.library.activity import activity
-from pages.components.library.adding import adding_tab
-from pages.components.library.agreement import agreement_tab
-from pages.components.library.clips import clips_tab
-from pages.components.library.labels import labels_tab
-from pages.components.page import page
-from pages.components.resources import library
+from lungline.pages.components.common.page import page
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.library.activity import activity
+from lungline.pages.components.library.adding import adding_tab
+from lungline.pages.components.library.agreement import agreement_tab
+from lungline.pages.components.library.clips import clips_tab
+from lungline.pages.components.library.labels import labels_tab
 
 TABS = {
     "Clips": clips_tab,

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from core.clinical.findings import NOT_ASSESSED
-from pages.components.live.controls import settings_controls
-from pages.components.live.monitor import monitor, requested_run
-from pages.components.live.saving import save_controls
-from pages.components.live.session import carry_camera, follow, frame_rate
-from pages.components.live.sources import choose_source
-from pages.components.page import page
+from lungline.core.clinical.findings import NOT_ASSESSED
+from lungline.pages.components.common.page import page
+from lungline.pages.components.live.controls import settings_controls
+from lungline.pages.components.live.monitor import monitor, requested_run
+from lungline.pages.components.live.saving import save_controls
+from lungline.pages.components.live.session import carry_camera, follow, frame_rate
+from lungline.pages.components.live.sources import choose_source
 
 with page("Live"):
     run = requested_run()

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from core.inference.card import Task
-from pages.components.models.adding import add_model_dialog
-from pages.components.models.card import TITLES, show_card
-from pages.components.models.choosing import choose_model, in_use
-from pages.components.page import page
-from pages.components.preset_list import preset_list
-from pages.components.resources import library
-from pages.components.text import plain
+from lungline.core.inference.card import Task
+from lungline.pages.components.common.page import page
+from lungline.pages.components.common.preset_list import preset_list
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.models.adding import add_model_dialog
+from lungline.pages.components.models.card import TITLES, show_card
+from lungline.pages.components.models.choosing import choose_model, in_use
 
 with page("Models"):
     shelf = library().shelf

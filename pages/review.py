@@ -4,13 +4,13 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.components.page import errors_as_messages, page
-from pages.components.review.case import open_case
-from pages.components.review.navigation import find_place
-from pages.components.review.opening import nameless, opening
-from pages.components.review.toolbar import toolbar
-from pages.components.review.uploads import take_uploads
-from pages.components.review.workspace import workspace
+from lungline.pages.components.common.page import errors_as_messages, page
+from lungline.pages.components.review.case import open_case
+from lungline.pages.components.review.navigation import find_place
+from lungline.pages.components.review.opening import nameless, opening
+from lungline.pages.components.review.toolbar import toolbar
+from lungline.pages.components.review.uploads import take_uploads
+from lungline.pages.components.review.workspace import workspace
 
 with page("Review"):
     st.html(Path(__file__).parent / "components" / "review" / "review.css")

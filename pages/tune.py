@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.components.page import page
-from pages.components.tune.board import board
-from pages.components.tune.cohorts import choose_cohort, introduce
+from lungline.pages.components.common.page import page
+from lungline.pages.components.tune.board import board
+from lungline.pages.components.tune.cohorts import choose_cohort, introduce
 
 with page("Tune"):
     st.html(Path(__file__).parent / "components" / "tune" / "tune.css")

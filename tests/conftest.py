@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from core.paths import ROOT
+from lungline.core.paths import ROOT
 
 settings.register_profile(
     "lungline",

@@ -1,4 +1,4 @@
-"""Runs the command as `python -m core.cli`, from a checkout that is not installed."""
+"""Runs the command as `python -m lungline.core.cli`."""
 
 from .main import main
 

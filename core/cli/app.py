@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from ..paths import ROOT
+from lungline.core.paths import ROOT
 
 
 @click.command("app")

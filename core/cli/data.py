@@ -7,18 +7,24 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from ..errors import LunglineError
-from ..files import atomic_write
-from ..reports.destinations import check_document, check_table
-from ..reports.tables import write_table
-from ..store.catalogue import CREDITS, PublicClip, read_catalogue, sample
-from ..store.download import TERMS, download_to_folder, download_to_library, licence_summary
-from ..store.exports import BOXES_START, LABEL_COLUMNS, boxes_as_coco, label_rows
-from ..store.imports import Outcome
-from ..store.labelling import apply_labels
-from ..store.labels import read_labels
-from ..store.library import Library
-from ..store.worker import analyse_waiting
+from lungline.core.errors import LunglineError
+from lungline.core.files import atomic_write
+from lungline.core.store.imports import Outcome
+from lungline.core.store.library import Library
+from lungline.core.tables.catalogue import CREDITS, PublicClip, read_catalogue, sample
+from lungline.core.tables.csv_writer import write_table
+from lungline.core.tables.destinations import check_document, check_table
+from lungline.core.tables.labels import read_labels
+from lungline.core.workflows.download import (
+    TERMS,
+    download_to_folder,
+    download_to_library,
+    licence_summary,
+)
+from lungline.core.workflows.exports import BOXES_START, LABEL_COLUMNS, boxes_as_coco, label_rows
+from lungline.core.workflows.labelling import apply_labels
+from lungline.core.workflows.worker import analyse_waiting
+
 from .console import printable, progress_bar, tell
 
 _EXISTING = click.Path(exists=True, path_type=Path)

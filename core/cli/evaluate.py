@@ -7,19 +7,20 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from ..clinical.cohort import Cohort
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..errors import LunglineError
-from ..inference.models import Models, load_models
-from ..reports.accuracy import as_text
-from ..store.cohort_sources import cohort_from_tables, reference_cohort
-from ..store.library import preset_points
-from ..training.evaluation import Evaluation
-from ..training.evaluation_cohort import cohort_from_folder, without_trained
-from ..training.evaluation_files import OUTPUTS, write_evaluation
-from ..training.evaluation_frames import read_frame_labels
-from ..training.evaluation_sections import facts, sections
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+from lungline.core.evaluation.cohort import Cohort
+from lungline.core.evaluation.cohort_sources import cohort_from_tables, reference_cohort
+from lungline.core.evaluation.frame_labels import read_frame_labels
+from lungline.core.evaluation.model_accuracy import Evaluation
+from lungline.core.evaluation.unseen_cohort import cohort_from_folder, without_trained
+from lungline.core.inference.models import Models, load_models
+from lungline.core.reports.accuracy import as_text
+from lungline.core.reports.evaluation.files import OUTPUTS, write_evaluation
+from lungline.core.reports.evaluation.sections import facts, sections
+from lungline.core.store.library import preset_points
+
 from .console import tell
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -96,8 +97,8 @@ def command(
     evaluation = Evaluation(cohort, point, from_cohort, by, frames)
     report = list(sections(evaluation))
     if boxes and folder and labels and (detector := models.box_finder):
-        from ..training.dataset import read_dataset
-        from ..training.evaluation_boxes import box_section
+        from lungline.core.evaluation.dataset import read_dataset
+        from lungline.core.evaluation.detector_accuracy import box_section
 
         clips = read_dataset(folder, labels, finding).clips
         report += [box_section(detector, boxes, clips, include_trained=include_trained, warn=tell)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
 
 COMMANDS = ["app", "score", "tune", "data", "train", "evaluate", "report"]
 

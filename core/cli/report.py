@@ -7,19 +7,20 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from ..clinical.exam import Exam
-from ..clinical.findings import Finding
-from ..clinical.zones import Protocol
-from ..errors import LunglineError
-from ..files import atomic_write
-from ..inference.models import load_models
-from ..media.discovery import PassedOver, find_clips
-from ..reports.destinations import check_folder
-from ..reports.exam.content import Report
-from ..reports.exam.formats import Format
-from ..reports.exam.from_files import report_on_files
-from ..store.exam_report import exam_report
-from ..store.library import Library
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.zones import Protocol
+from lungline.core.errors import LunglineError
+from lungline.core.files import atomic_write
+from lungline.core.inference.models import load_models
+from lungline.core.media.discovery import PassedOver, find_clips
+from lungline.core.reports.exam.content import Report
+from lungline.core.reports.exam.formats import ReportFormat
+from lungline.core.reports.exam.from_files import report_on_files
+from lungline.core.store.library import Library
+from lungline.core.tables.destinations import check_folder
+from lungline.core.workflows.exam_report import exam_report
+
 from .console import printable, progress_bar, tell
 from .thresholds import Thresholds, threshold_options
 
@@ -70,7 +71,7 @@ def command(
         raise click.UsageError("Name a file to write with --out.")
     if exam and (patient or protocol or simulated):
         raise click.UsageError("--patient, --protocol and --simulated are for files, not --exam.")
-    formats = {out: Format.of(out) for out in outs}
+    formats = {out: ReportFormat.of(out) for out in outs}
     for out in outs:
         check_folder(out)
         # A report shares its endings with clips, label tables and other patients' reports.

@@ -7,12 +7,13 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from ..clinical.findings import NOT_ASSESSED
-from ..inference.models import load_models
-from ..media.discovery import PassedOver
-from ..scoring.clip_score import Status
-from ..scoring.run import Summary, Watcher, score_files
-from ..scoring.scorer import Scored
+from lungline.core.clinical.findings import NOT_ASSESSED
+from lungline.core.inference.models import load_models
+from lungline.core.media.discovery import PassedOver
+from lungline.core.scoring.clip_score import Status
+from lungline.core.scoring.run import Summary, Watcher, score_files
+from lungline.core.scoring.scorer import Scored
+
 from .console import printable
 from .thresholds import Thresholds, threshold_options
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import click
 
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..inference.models import Models
-from ..scoring.clip_score import with_defaults
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.inference.models import Models
+from lungline.core.scoring.clip_score import with_defaults
 
 _T = click.FloatRange(0, 1)
 _COUNT = click.IntRange(min=1)
@@ -54,7 +54,7 @@ class Thresholds:
         """An option wins over the preset, that over `usual`, and that over the models' own."""
         points = with_defaults(usual, models)
         if self.preset is not None:
-            from ..store.library import preset_points  # the store is slow to import
+            from lungline.core.store.library import preset_points  # the store is slow to import
 
             points |= preset_points(self.preset, models)
         given = {

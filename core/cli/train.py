@@ -9,11 +9,12 @@ from pathlib import Path
 
 import click
 
-from ..clinical.findings import Finding
-from ..errors import LunglineError
-from ..inference.bundle import CARD, Bundle
-from ..inference.card import Task
-from ..paths import SHIPPED_MODELS, home
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.inference.bundle import CARD, Bundle
+from lungline.core.inference.card import Task
+from lungline.core.paths import SHIPPED_MODELS, home
+
 from .console import tell
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -104,7 +105,7 @@ def command(
     if start_from:
         start = Bundle.open(SHIPPED_MODELS / task if start_from == "shipped" else start_from)
 
-    from ..training.dataset import read_dataset
+    from lungline.core.evaluation.dataset import read_dataset
 
     finding = Finding.CONSOLIDATION if boxes else Finding.B_LINES if other_views else Finding(task)
     dataset = read_dataset(folder, labels, finding)
@@ -112,20 +113,20 @@ def command(
         tell(f"Left out: {problem}")
 
     if other_views:
-        from ..training.view_data import view_clips
+        from lungline.core.training.view.data import view_clips
 
         clips = view_clips(dataset.clips, folder, other_views)
         with _training(out, keep_work, threads) as work:
-            from ..training.view_run import train_view_check
+            from lungline.core.training.view.run import train_view_check
 
             bundle = train_view_check(clips, out, work, name, photos, steps, folds, seed, tell)
         _report(bundle)
         return
 
     with _training(out, keep_work, threads) as work:
-        from ..training.detector_run import train_detector
-        from ..training.options import choose_recipe
-        from ..training.training_run import train_classifier
+        from lungline.core.training.detector.run import train_detector
+        from lungline.core.training.options import choose_recipe
+        from lungline.core.training.shared.training_run import train_classifier
 
         if boxes:
             train = partial(train_detector, boxes, steps=steps, folds=folds, link_with=link_with)
@@ -160,7 +161,7 @@ def _training(out: Path, keep: Path | None, threads: int | None) -> Iterator[Pat
     """Start TensorFlow, and give a private folder that lasts until training has finished."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from ..training.fit import use_threads
+    from lungline.core.training.shared.fit import use_threads
 
     if threads:
         use_threads(threads)

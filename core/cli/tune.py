@@ -4,17 +4,18 @@ from pathlib import Path
 
 import click
 
-from ..clinical.decision import Decision
-from ..clinical.findings import Finding
-from ..clinical.goals import Aim, Goal
-from ..clinical.grid import GRID_COLUMNS, Grid
-from ..errors import LunglineError
-from ..files import atomic_write
-from ..inference.models import load_models
-from ..reports.accuracy import as_text, confusion_table, decision_table, too_short_note
-from ..reports.destinations import check_document, check_table
-from ..reports.tables import write_table
-from ..store.cohort_sources import cohort_from_tables
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.evaluation.cohort_sources import cohort_from_tables
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.goals import Aim, Goal
+from lungline.core.evaluation.grid import GRID_COLUMNS, Grid
+from lungline.core.files import atomic_write
+from lungline.core.inference.models import load_models
+from lungline.core.reports.accuracy import as_text, confusion_table, decision_table, too_short_note
+from lungline.core.tables.csv_writer import write_table
+from lungline.core.tables.destinations import check_document, check_table
+
 from .console import printable, tell
 
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -86,7 +87,7 @@ def command(
     write_table(out, GRID_COLUMNS, Grid.of(cohort).rows())
     click.echo(_summary(decision, goal.prevalence))
     if record:
-        from ..reports.decision_record import decision_record
+        from lungline.core.reports.decision_record import decision_record
 
         with atomic_write(record) as temporary:
             temporary.write_bytes(decision_record(decision, goal.prevalence, save_preset or ""))
@@ -101,8 +102,8 @@ def command(
 
 
 def _save(decision: Decision, name: str, version: str) -> None:
-    from ..store.decisions import preset_of
-    from ..store.library import Library
+    from lungline.core.store.library import Library
+    from lungline.core.workflows.decisions import preset_of
 
     library, preset = Library.open(), preset_of(decision, name, version)
     earlier = library.presets.get(preset.finding, preset.name)

@@ -1,1 +1,1 @@
-"""Clip rules, operating points, statistics and zones, as pure functions."""
+"""Findings, clip rules, readings and exams, as pure types and functions."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..wording import counted
+from lungline.core.wording import counted
+
 from .findings import Finding
 from .operating_point import WINDOW_S, OperatingPoint
 from .rules import Windows, frames_needed, windows

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
+
 from .zones import Protocol, Zone
 
 POSITIVE_ZONE_LINES = 3

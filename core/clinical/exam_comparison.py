@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..errors import LunglineError
-from ..wording import counted
+from lungline.core.errors import LunglineError
+from lungline.core.wording import counted
+
 from .exam import Exam, Sign, ZoneReading
 from .exam_summary import aeration_scores
 from .zones import Side, Site, Zone

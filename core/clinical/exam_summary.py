@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ..wording import counted
+from lungline.core.wording import counted
+
 from .exam import AERATION, Exam, Sign, ZoneReading
 from .zones import Protocol, Side, Zone
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
+
 from .findings import Finding
 
 # Kessler et al. scored 3-second clips of 60 frames; consolidation's τ is stated at that rate.

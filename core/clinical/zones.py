@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
 
 
 class Side(StrEnum):

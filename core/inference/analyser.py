@@ -9,23 +9,24 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..clinical.findings import Finding
-from ..media.beam import Beam
-from ..media.beam_tracker import BeamTracker
-from ..media.clip import Clip, open_clip
-from ..media.frame import Frame
+from lungline.core.clinical.findings import Finding
+from lungline.core.media.beam import Beam
+from lungline.core.media.beam_tracker import BeamTracker
+from lungline.core.media.clip import Clip, open_clip
+from lungline.core.media.frame import Frame
+
 from .analysis import Analysis, FrameResult
 from .detector import MIN_FRAME_PROBABILITY
 from .feed import Feed, Samples
 from .models import Models, shipped_models
-from .view_check import Reading, ViewSmoother, rule_out
+from .view_check import ViewEvidence, ViewSmoother, rule_out
 from .views import View
 
 Progress = Callable[[int, int | None], object]
 # Gives the analysis a clip's frames, so that a caller can use the same decode for something else.
 Read = Callable[[Clip], AbstractContextManager[Iterable[Frame]]]
 Sampled = tuple[Frame, Beam | None, Samples]
-Scored = tuple[FrameResult, Reading]
+Scored = tuple[FrameResult, ViewEvidence]
 
 # Frames handed to a worker thread at a time: enough to hide the handover, few enough to hold.
 CHUNK = 8
@@ -85,9 +86,9 @@ class StreamAnalyser:
     def _score(self, chunk: list[Sampled]) -> list[Scored]:
         return [(self._score_frame(*sampled), self._read_view(*sampled[:2])) for sampled in chunk]
 
-    def _read_view(self, frame: Frame, beam: Beam | None) -> Reading:
+    def _read_view(self, frame: Frame, beam: Beam | None) -> ViewEvidence:
         if self._view_check is None:
-            return Reading(rule_out(frame.pixels, beam))
+            return ViewEvidence(rule_out(frame.pixels, beam))
         return self._view_check.read(frame.pixels, beam)
 
     def _score_frame(self, frame: Frame, beam: Beam | None, samples: Samples) -> FrameResult:

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ..clinical.boxes import Box, BoxLabel, Detection
-from ..clinical.findings import Finding
-from ..clinical.trace import Trace
-from ..media.beam import Beam
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.trace import Trace
+from lungline.core.media.beam import Beam
+
 from .lines import LINE_CHANNELS
 from .views import View
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import LunglineError
-from ..files import checksum
+from lungline.core.errors import LunglineError
+from lungline.core.files import checksum
+
 from .card import Card
 
 CARD = "card.json"

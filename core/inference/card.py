@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+
 from .inputs import InputSpec, Layout, Scaling
 
 FORMAT = 1

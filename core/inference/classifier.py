@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..media.beam import Beam
+from lungline.core.media.beam import Beam
+
 from .bundle import Bundle, BundleError
 from .inputs import brighter_side_first
 from .lines import LINE_CHANNELS
 from .network import Network
 
 
-class Reading(NamedTuple):
+class FrameEvidence(NamedTuple):
     """`maps` is (absent, present) in beam coordinates, 0 to 255 on the model's fixed scale."""
 
     p: float
@@ -49,7 +50,7 @@ class Classifier:
             raise BundleError(f"{bundle.folder}: its network is not a frame classifier.")
         self._to_bytes = 255 / np.array(bundle.card.head.full_heat, np.float32)
 
-    def read(self, image: np.ndarray, beam: Beam) -> Reading:
+    def read(self, image: np.ndarray, beam: Beam) -> FrameEvidence:
         """`image` is the frame as `self.input` samples and scales it."""
         order = brighter_side_first(image)
         outputs = self.network(image[:, order])
@@ -61,4 +62,4 @@ class Classifier:
         lines = outputs.get("lines")
         if lines is not None:
             lines = (logistic(lines.reshape(-1, LINE_CHANNELS)[order]) * 255).astype(np.uint8)
-        return Reading(float(p), maps, lines)
+        return FrameEvidence(float(p), maps, lines)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ..media.beam import Beam
+from lungline.core.media.beam import Beam
 
 GRID = 64
 # How far, in levels, a pixel's colour must stray from the picture's own tint to count.

@@ -9,8 +9,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ..clinical.boxes import Box, BoxLabel, Detection
-from ..media.beam import Beam
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.media.beam import Beam
+
 from .bundle import Bundle, BundleError
 from .classifier import logistic
 from .network import Network

@@ -11,10 +11,11 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from ..clinical.trace import LONGEST_FRAME_S
-from ..media.beam import Beam
-from ..media.beam_tracker import BLANK_CONTRAST
-from ..media.frame import Frame
+from lungline.core.clinical.trace import LONGEST_FRAME_S
+from lungline.core.media.beam import Beam
+from lungline.core.media.beam_tracker import BLANK_CONTRAST
+from lungline.core.media.frame import Frame
+
 from .inputs import InputSpec, Layout
 
 # For each input: the frame's sample, and the recent average if that input has a memory.

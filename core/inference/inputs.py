@@ -6,7 +6,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from ..media.beam import Beam
+from lungline.core.media.beam import Beam
 
 # The input is cut off here, in standard deviations, so that 8 bits can hold a faint B-line.
 BRIGHTEST = 6.0

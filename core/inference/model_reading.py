@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..clinical.boxes import Detection
-from ..clinical.calls import Call, call
-from ..clinical.exam import BLines, Sign, ZoneReading
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..clinical.trace import Trace
+from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.calls import Call, call
+from lungline.core.clinical.exam import BLines, Sign, ZoneReading
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+
 from .analysis import Analysis
 from .lines import estimate_burden
 from .rib_spaces import LineCount, count_lines

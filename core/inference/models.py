@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..paths import SHIPPED_MODELS
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.paths import SHIPPED_MODELS
+
 from .bundle import Bundle, BundleError
 from .card import Task
 from .classifier import Classifier

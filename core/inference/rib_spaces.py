@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..clinical.exam import BLines
-from ..wording import counted
+from lungline.core.clinical.exam import BLines
+from lungline.core.wording import counted
+
 from .lines import COVER, MIN_COVER, PLEURA, marks
 
 # Shares of the beam's width. A shorter break in the pleural line is not a rib's shadow.

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..media.beam import Beam
-from ..media.beam_tracker import BLANK_CONTRAST, is_blank
+from lungline.core.media.beam import Beam
+from lungline.core.media.beam_tracker import BLANK_CONTRAST, is_blank
+
 from .bundle import Bundle, BundleError
 from .colour import colour_share
 from .grain import grain_share
@@ -33,7 +34,7 @@ DOPPLER_HOLD_S = 1.5
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Reading:
+class ViewEvidence:
     """What one frame looks like by itself.
 
     Attributes:
@@ -68,18 +69,18 @@ class ViewCheck:
         if self._network.shapes.get("views") != (1 + len(REFUSALS),):
             raise BundleError(f"{bundle.folder}: its network is not a view check.")
 
-    def read(self, pixels: np.ndarray, beam: Beam | None) -> Reading:
+    def read(self, pixels: np.ndarray, beam: Beam | None) -> ViewEvidence:
         ruled = rule_out(pixels, beam)
         if beam is None or ruled is not None:
-            return Reading(ruled)
+            return ViewEvidence(ruled)
         sample = self._input.sample(pixels, beam)
         if sample.max() < BLANK_CONTRAST:
-            return Reading(View.BLANK)
+            return ViewEvidence(View.BLANK)
         logits = self._network(self._input.scale(sample))["views"]
         margins = logits[1:] - logits[0] - self._limits
         too_smooth = LOG_ODDS_PER_GRAIN * (MIN_GRAIN_SHARE - grain_share(sample))
         margins[_GRAPHICS] = max(margins[_GRAPHICS], too_smooth)
-        return Reading(None, colour_share(pixels, beam) >= MIN_COLOUR_SHARE, margins)
+        return ViewEvidence(None, colour_share(pixels, beam) >= MIN_COLOUR_SHARE, margins)
 
 
 def _limits_from(named: Mapping[str, float]) -> np.ndarray:
@@ -103,7 +104,7 @@ class ViewSmoother:
         self._doppler_until_s = -np.inf
         self._view = View.LUNG
 
-    def push(self, reading: Reading, time_s: float, *, repeat: bool = False) -> View:
+    def push(self, reading: ViewEvidence, time_s: float, *, repeat: bool = False) -> View:
         if reading.margins is None:
             return reading.ruled or View.LUNG
         if repeat and self._recent:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
 
 MIN_AREA = 0.02
 _NOT_A_SCREEN = "Those points do not outline a screen. Click each of its four corners once."

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import av
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
+
 from .source import Patience, VideoSource
 
 # FFmpeg's capture format on each system, and how it addresses a device by name.

@@ -6,14 +6,15 @@ from enum import StrEnum
 
 import numpy as np
 
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..clinical.trace import Trace
-from ..inference.analysis import FrameResult
-from ..inference.lines import marks
-from ..inference.views import View
-from ..reports import colours
-from ..reports.overlay import draw_overlay
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.inference.analysis import FrameResult
+from lungline.core.inference.lines import marks
+from lungline.core.inference.views import View
+from lungline.core.reports import colours
+from lungline.core.reports.overlay import draw_overlay
+
 from .findings import LiveFinding
 
 

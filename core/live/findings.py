@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..clinical.calls import Call, call
-from ..clinical.findings import Finding
-from ..clinical.operating_point import WINDOW_S, OperatingPoint
-from ..clinical.rules import frames_needed
-from ..clinical.trace import Trace
-from ..inference.analysis import FrameResult
-from ..inference.views import View
+from lungline.core.clinical.calls import Call, call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import WINDOW_S, OperatingPoint
+from lungline.core.clinical.rules import frames_needed
+from lungline.core.clinical.trace import Trace
+from lungline.core.inference.analysis import FrameResult
+from lungline.core.inference.views import View
 
 RECENT_S = 10.0
 # With no lung in sight for this long the probe has been lifted, and what follows is another zone.

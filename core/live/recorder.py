@@ -10,11 +10,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..errors import LunglineError
-from ..media.frame import Frame
-from ..media.video import write_video
-from ..store.clips import ClipRecord
-from ..store.library import Library
+from lungline.core.errors import LunglineError
+from lungline.core.media.frame import Frame
+from lungline.core.media.video import write_video
+from lungline.core.store.clips import ClipRecord
+from lungline.core.store.library import Library
 
 MAX_SECONDS = 30
 # Raw pictures would take up to 2 GB. At this quality the speckle survives.

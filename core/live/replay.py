@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from ..errors import LunglineError
-from ..media.beam import Beam
-from ..media.clip import open_clip
-from ..media.frame import ASSUMED_FPS, Frame
-from ..simulation.phantom import SimulatedClip
-from ..store.clips import ClipRecord
+from lungline.core.errors import LunglineError
+from lungline.core.media.beam import Beam
+from lungline.core.media.clip import open_clip
+from lungline.core.media.frame import ASSUMED_FPS, Frame
+from lungline.core.simulation.phantom import SimulatedClip
+from lungline.core.store.clips import ClipRecord
+
 from .inbox import Arrival, Ending
 from .source import Source
 

@@ -6,13 +6,14 @@ from statistics import fmean
 
 import cv2
 
-from ..inference.analyser import StreamAnalyser
-from ..inference.analysis import FrameResult
-from ..inference.models import Models
-from ..inference.views import View
-from ..media.beam import Beam
-from ..media.frame import Frame, fit_picture
-from ..media.repeats import RepeatDetector
+from lungline.core.inference.analyser import StreamAnalyser
+from lungline.core.inference.analysis import FrameResult
+from lungline.core.inference.models import Models
+from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam
+from lungline.core.media.frame import Frame, fit_picture
+from lungline.core.media.repeats import RepeatDetector
+
 from .corners import ScreenCorners
 from .display import Display, Settings, annotate
 from .findings import Findings, trace_of
@@ -46,7 +47,7 @@ class Pace:
         return fmean(self._delays_s)
 
 
-class Scorer:
+class StreamScorer:
     """Scores frames seen through one set of screen corners; other corners need another scorer."""
 
     def __init__(

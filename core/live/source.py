@@ -7,9 +7,10 @@ from statistics import median
 import av
 from av.video.reformatter import VideoReformatter
 
-from ..media.beam import Beam
-from ..media.frame import ASSUMED_FPS
-from ..store.clips import ClipRecord
+from lungline.core.media.beam import Beam
+from lungline.core.media.frame import ASSUMED_FPS
+from lungline.core.store.clips import ClipRecord
+
 from .inbox import Arrival, Inbox
 
 # A step this many times the usual one means a lost frame. Cameras' clocks jitter by less.

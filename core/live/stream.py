@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable
 from threading import Event, Thread
 
-from ..errors import LunglineError
-from ..inference.models import Models
+from lungline.core.errors import LunglineError
+from lungline.core.inference.models import Models
+
 from .corners import ScreenCorners
 from .display import Display, Settings
 from .inbox import Ending
 from .recorder import Recorder
-from .scorer import Pace, Scorer
+from .scorer import Pace, StreamScorer
 from .source import Source
 
 # While frames are waiting, scoring them comes first and drawing slows to this interval.
@@ -95,12 +96,12 @@ class LiveStream:
             scorer.flush()
             self.display = scorer.display(self.settings, source.partial)
 
-    def _replace(self, scorer: Scorer | None, pace: Pace) -> Scorer:
+    def _replace(self, scorer: StreamScorer | None, pace: Pace) -> StreamScorer:
         """Other corners make another picture, with its own beam, findings and recording."""
         if scorer is not None:
             scorer.flush()
             self.recorder.clear()
         beam, region = self.source.beam, self.source.region
-        return Scorer(
+        return StreamScorer(
             self.models, self.recorder, pace, corners=self.corners, beam=beam, region=region
         )

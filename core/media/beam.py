@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
 
 Point = tuple[float, float]
 Size = tuple[int, int]

@@ -86,14 +86,14 @@ def _reader_for(file: BinaryIO) -> Reader:
         raise UnreadableError("it is a zip or an Office file, not a clip; unpack a zip first")
     # Each decoding library takes a noticeable time to import, so only the one in use is loaded.
     if kind is Format.DICOM:
-        from .dicom_reader import DicomReader
+        from .readers.dicom_reader import DicomReader
 
         return DicomReader(file)
     if kind is Format.IMAGE:
-        from .image_reader import ImageReader
+        from .readers.image_reader import ImageReader
 
         return ImageReader(file)
-    from .video_reader import VideoReader
+    from .readers.video_reader import VideoReader
 
     return VideoReader(file, recognised=kind is Format.VIDEO)
 

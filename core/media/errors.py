@@ -1,6 +1,6 @@
 """What goes wrong with a file."""
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
 
 
 class MediaError(LunglineError):

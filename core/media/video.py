@@ -11,7 +11,8 @@ import av
 import cv2
 import numpy as np
 
-from ..files import atomic_write
+from lungline.core.files import atomic_write
+
 from .errors import MediaError
 from .frame import resize
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from ..clinical.cohort import Cohort
-from ..clinical.decision import Decision
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..clinical.statistics import Confusion, Metrics, predictive_values
-from ..wording import counted
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.cohort import Cohort
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.statistics import Confusion, Metrics, predictive_values
+from lungline.core.wording import counted
 
 Table = list[list[str]]
 

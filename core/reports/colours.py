@@ -7,7 +7,7 @@ them apart. A colour always comes with a word or a shape.
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clinical.findings import Finding
+from lungline.core.clinical.findings import Finding
 
 B_LINES = "#F5A623"
 CONSOLIDATION = "#E58FC6"

@@ -4,10 +4,11 @@ from datetime import date
 
 import numpy as np
 
-from ..clinical.decision import Decision
-from ..clinical.findings import NOT_ASSESSED
-from ..clinical.grid import THRESHOLDS, Grid
-from ..clinical.statistics import of_100_clips, roc
+from lungline.core.clinical.findings import NOT_ASSESSED
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.grid import THRESHOLDS, Grid
+from lungline.core.evaluation.statistics import of_100_clips, roc
+
 from .accuracy import confusion_table, decision_table, too_short_note
 from .pdf import BLUE, GREEN, INK, MUTED, ORANGE, Document
 from .pdf_plot import Axis, Series, plot

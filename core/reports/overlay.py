@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clinical.boxes import BoxLabel, Detection
+from lungline.core.clinical.boxes import BoxLabel, Detection
+
 from . import colours
 
 if TYPE_CHECKING:
-    from ..inference.lines import LineMark
-    from ..media.beam import Beam
+    from lungline.core.inference.lines import LineMark
+    from lungline.core.media.beam import Beam
 
 BOX_COLOURS = {BoxLabel.CONSOLIDATION: colours.CONSOLIDATION, BoxLabel.PLEURAL_LINE: colours.PLEURA}
 DASHES = 7

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from ..clinical.calls import Call, call
-from ..clinical.findings import NOT_ASSESSED, Finding
-from ..clinical.operating_point import OperatingPoint
-from ..inference.analyser import THREADS, Progress, analyse_clip
-from ..inference.analysis import Analysis
-from ..inference.models import Models, shipped_models
-from ..reports.tables import Row
+from lungline.core.clinical.calls import Call, call
+from lungline.core.clinical.findings import NOT_ASSESSED, Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.inference.analyser import THREADS, Progress, analyse_clip
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.tables.csv_writer import Row
 
 Points = Mapping[Finding, OperatingPoint]
 

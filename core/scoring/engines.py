@@ -6,8 +6,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
-from ..errors import LunglineError
-from ..inference.analyser import THREADS, Progress
+from lungline.core.errors import LunglineError
+from lungline.core.inference.analyser import THREADS, Progress
+
 from .inputs import Input
 from .scorer import Job, Scored, Scorer
 from .workers import Workers

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..media.discovery import PassedOver, find_clips
+from lungline.core.media.discovery import PassedOver, find_clips
 
 
 class Input(NamedTuple):

@@ -10,14 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import LunglineError
-from ..inference.models import Models, shipped_models
-from ..media.discovery import PassedOver
-from ..reports.destinations import check_csv_name
+from lungline.core.errors import LunglineError
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.media.discovery import PassedOver
+from lungline.core.tables.destinations import check_csv_name
+
 from .clip_score import Points, Status
 from .engines import on_cluster, on_this_machine
 from .inputs import Input, find_inputs
-from .ledger import open_ledger, scored_files
+from .result_files import open_result_files, scored_files
 from .scorer import Job, Scored
 
 AnyPath = str | os.PathLike[str]
@@ -87,19 +88,21 @@ def score_files(
 
     # The folders are walked twice, so that only two numbers are held for each clip, never its path.
     names, wanted, passed_over = _survey(find_inputs(given, job.settings), outputs, watcher)
-    with open_ledger(outputs[0], outputs[1] if traces else None, wanted) as ledger:
-        watcher.started(len(wanted), len(ledger.kept), ledger.dropped)
-        done = np.isin(wanted, ledger.kept)
+    with open_result_files(outputs[0], outputs[1] if traces else None, wanted) as result_files:
+        watcher.started(len(wanted), len(result_files.kept), result_files.dropped)
+        done = np.isin(wanted, result_files.kept)
         items = _still_to_do(find_inputs(given, job.settings), names, done)
         if scheduler:
             results = on_cluster(items, job, scheduler)
         else:
             progress = watcher.frames_done if len(wanted) == 1 else None
-            results = on_this_machine(items, job, len(wanted) - len(ledger.kept), jobs, progress)
-        statuses = ledger.kept_statuses.copy()
+            results = on_this_machine(
+                items, job, len(wanted) - len(result_files.kept), jobs, progress
+            )
+        statuses = result_files.kept_statuses.copy()
         with closing(results):
             for scored in results:
-                ledger.add(scored.lines)
+                result_files.add(scored.lines)
                 statuses[scored.status] += 1
                 watcher.scored(scored)
     # A network disk that drops out must not look like success.
@@ -108,7 +111,7 @@ def score_files(
             f"{missing:,} of the clips disappeared during the run and have no row. "
             "Run the same command again to resume."
         )
-    return Summary(statuses, len(ledger.kept), passed_over)
+    return Summary(statuses, len(result_files.kept), passed_over)
 
 
 def _check_outputs(outputs: list[Path]) -> None:

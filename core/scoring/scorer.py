@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..errors import LunglineError
-from ..files import checksum
-from ..inference.analyser import Progress
-from ..inference.bundle import Bundle, BundleError
-from ..inference.models import Models
-from ..paths import SHIPPED_MODELS
-from ..reports.trace_rows import trace_rows
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+from lungline.core.files import checksum
+from lungline.core.inference.analyser import Progress
+from lungline.core.inference.bundle import Bundle, BundleError
+from lungline.core.inference.models import Models
+from lungline.core.paths import SHIPPED_MODELS
+from lungline.core.tables.trace_rows import trace_rows
+
 from .clip_score import Points, Status, error_row, result_row, score_clip, with_defaults
 from .inputs import Input
-from .ledger import Lines, lines_for
+from .result_files import Lines, lines_for
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from contextlib import suppress
 
 import cv2
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
+
 from .scorer import FramesDone, Scorer
 
 # Seconds without a new frame after which the decoder is taken to hang. A large file gets

@@ -13,8 +13,9 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from ..errors import LunglineError
-from ..inference.analyser import Progress
+from lungline.core.errors import LunglineError
+from lungline.core.inference.analyser import Progress
+
 from .inputs import Input
 from .scorer import FramesDone, Job, Scored, Scorer
 

@@ -5,7 +5,8 @@ import string
 import cv2
 import numpy as np
 
-from ..media.beam import Size
+from lungline.core.media.beam import Size
+
 from .texture import smooth_noise
 
 

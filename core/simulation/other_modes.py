@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ..media.beam import Beam, Size
+from lungline.core.media.beam import Beam, Size
+
 from .echoes import bell
 from .texture import centres, smooth_noise
 

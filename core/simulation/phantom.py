@@ -13,8 +13,9 @@ from hashlib import sha256
 import cv2
 import numpy as np
 
-from ..clinical.findings import Finding
-from ..media.frame import Frame
+from lungline.core.clinical.findings import Finding
+from lungline.core.media.frame import Frame
+
 from .b_lines import BLine, draw_b_lines
 from .consolidation import Consolidation, ConsolidationKind, draw_consolidation
 from .look_alikes import draw_z_line

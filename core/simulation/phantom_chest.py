@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ..media.beam import BeamKind
+from lungline.core.media.beam import BeamKind
+
 from .phantom_scene import Scene
 from .texture import add_echo, centres, smooth_noise
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..errors import LunglineError
-from ..media.beam import BeamKind
+from lungline.core.errors import LunglineError
+from lungline.core.media.beam import BeamKind
 
 
 class SceneError(LunglineError, ValueError):

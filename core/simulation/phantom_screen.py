@@ -5,7 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from ..media.beam import Beam, BeamKind
+from lungline.core.media.beam import Beam, BeamKind
+
 from .phantom_chest import FANS, LINEAR_WIDTH_CM, Chest
 from .phantom_scene import Scene
 from .texture import depth_below, smooth_noise

@@ -5,11 +5,12 @@ import threading
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
-from ..clinical.findings import Finding
-from ..inference.analyser import Progress, Read, analyse_clip, plain_read
-from ..inference.analysis import Analysis
-from ..inference.models import Models
-from ..media.errors import MediaError
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analyser import Progress, Read, analyse_clip, plain_read
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.models import Models
+from lungline.core.media.errors import MediaError
+
 from .clips import Clips
 from .corrections import Corrections, stored_mask
 from .database import Database

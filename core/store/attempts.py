@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
+
 from .database import Database
 
 # One interruption is most likely just the user closing the app.

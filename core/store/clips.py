@@ -11,10 +11,11 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, NamedTuple
 
-from ..errors import LunglineError
-from ..files import checksum
-from ..media.clip import open_clip
-from .catalogue import PublicClip, public_clip
+from lungline.core.errors import LunglineError
+from lungline.core.files import checksum
+from lungline.core.media.clip import open_clip
+from lungline.core.tables.catalogue import PublicClip, public_clip
+
 from .clip_files import ClipFiles, write_private
 from .database import Database, now
 from .readings import Reading, insert_readings

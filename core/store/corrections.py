@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from ..clinical.boxes import Box, BoxLabel, Detection
-from ..media.beam import Beam
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.media.beam import Beam
+
 from .database import Database, now
 
 

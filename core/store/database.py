@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ..errors import LunglineError
+from lungline.core.errors import LunglineError
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from ..clinical.exam import BLines, Exam, ZoneReading
-from ..clinical.zones import Protocol, Zone
-from ..errors import LunglineError
+from lungline.core.clinical.exam import BLines, Exam, ZoneReading
+from lungline.core.clinical.zones import Protocol, Zone
+from lungline.core.errors import LunglineError
+
 from .clips import set_patient
 from .database import Database, optional_bool
 

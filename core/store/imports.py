@@ -13,9 +13,10 @@ from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
-from ..errors import LunglineError
-from ..media.archive import extract_zip
-from ..media.discovery import Found, PassedOver, find_clips
+from lungline.core.errors import LunglineError
+from lungline.core.media.archive import extract_zip
+from lungline.core.media.discovery import Found, PassedOver, find_clips
+
 from .attempts import attempt
 from .clip_files import write_private
 from .clips import Clips, storable

@@ -4,27 +4,28 @@ from copy import copy
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from .. import paths
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..errors import LunglineError
-from ..inference.analyser import Progress
-from ..inference.analysis import Analysis
-from ..inference.models import Models
+from lungline.core import paths
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+from lungline.core.inference.analyser import Progress
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.models import Models
+from lungline.core.workflows.library_cohort import LibraryCohort, gather_cohort
+
 from .analyses import Analyses
 from .clip_files import ClipFiles
 from .clips import ClipRecord, Clips
-from .cohort import LibraryCohort, gather_cohort
 from .corrections import Corrections
 from .database import Database, storage_errors
 from .exams import Exams
 from .imports import Imports
 from .migrations import migrate
+from .model_registry import ModelRegistry
 from .presets import Preset, Presets
 from .readings import Readings
 from .scratch import Scratch
-from .settings import Settings
-from .shelf import Shelf
+from .settings import StoredSettings
 from .traces import Traces
 
 DATABASE = "library.sqlite3"
@@ -52,7 +53,7 @@ class Library:
         migrate(self.database)
         self.scratch = Scratch(home / "scratch")
         self.files = ClipFiles(self.database, home)
-        self.settings = Settings(self.database)
+        self.settings = StoredSettings(self.database)
         self.clips = Clips(self.database, self.files, self.scratch)
         self.imports = Imports(self.database, self.clips, self.scratch, home)
         self.corrections = Corrections(self.database)
@@ -61,7 +62,7 @@ class Library:
         self.readings = Readings(self.database)
         self.exams = Exams(self.database)
         self.presets = Presets(self.database, self.settings)
-        self.shelf = Shelf(home / "models", self.settings, self.scratch)
+        self.shelf = ModelRegistry(home / "models", self.settings, self.scratch)
 
     @classmethod
     def open(cls, home: Path | None = None) -> "Library":
@@ -81,7 +82,7 @@ class Library:
         The models in use stay the installation's, because every clip is analysed with them.
         """
         own = copy(self)
-        own.settings = Settings(self.database, user)
+        own.settings = StoredSettings(self.database, user)
         own.presets = Presets(self.database, own.settings)
         return own
 
@@ -138,7 +139,7 @@ def preset_points(name: str, models: Models) -> dict[Finding, OperatingPoint]:
     if path.exists():
         database = Database(path)
         migrate(database)
-        saved = Presets(database, Settings(database)).all()
+        saved = Presets(database, StoredSettings(database)).all()
     chosen = [preset for preset in saved if preset.name == name]
     if not chosen:
         names = ", ".join(sorted({f"“{preset.name}”" for preset in saved})) or "none"

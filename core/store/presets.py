@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..errors import LunglineError
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+
 from .database import Database, now
-from .settings import Settings
+from .settings import StoredSettings
 
 # τ counts frames, so the same τ is a different time at another rate.
 _SAME_RATE_WITHIN = 0.25
@@ -61,7 +62,7 @@ class Preset:
 
 
 class Presets:
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, settings: StoredSettings) -> None:
         self._database = database
         self._settings = settings
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from ..clinical.findings import Finding
-from ..clinical.operating_point import OperatingPoint
-from ..errors import LunglineError
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+
 from .database import Database, now, optional_bool
 
 

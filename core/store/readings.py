@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from ..clinical.findings import Finding
-from ..errors import LunglineError
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+
 from .database import Database, now, optional_bool
 
 

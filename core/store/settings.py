@@ -3,7 +3,7 @@
 from .database import Database
 
 
-class Settings:
+class StoredSettings:
     """The installation's choices or, given a `user`, that person's own on top of them."""
 
     def __init__(self, database: Database, user: str = "") -> None:

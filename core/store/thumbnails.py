@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..inference.analysis import Analysis
-from ..media.clip import open_clip
+from lungline.core.inference.analysis import Analysis
+from lungline.core.media.clip import open_clip
 
 _SIDE = 112
 # Reaching a late frame means decoding all before it, which a thumbnail is not worth.

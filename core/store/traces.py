@@ -5,10 +5,11 @@ import sqlite3
 
 import numpy as np
 
-from ..clinical.calls import why_no_negative
-from ..clinical.findings import Finding
-from ..clinical.rules import NEVER, score_table
-from ..clinical.trace import Trace
+from lungline.core.clinical.calls import why_no_negative
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.rules import NEVER, score_table
+from lungline.core.clinical.trace import Trace
+
 from .database import Database
 
 _FRAME = np.dtype([("time_s", "<f8"), ("p", "<f8"), ("repeat", "?"), ("after_gap", "?")])

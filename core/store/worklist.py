@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..clinical.findings import Finding
-from ..inference.models import Models
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.models import Models
+
 from .clips import ClipRecord, clip_record
 from .database import optional_bool
 from .library import Library

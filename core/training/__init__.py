@@ -1,1 +1,1 @@
-"""Datasets, splits, networks, fitting, evaluation and export."""
+"""Training: a folder for what is shared, and one for each recipe."""

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from ..clinical.findings import Finding
-from ..errors import LunglineError
-from ..inference.bundle import Bundle
-from .recipe import Recipe
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.inference.bundle import Bundle
+
 from .recipes import RECIPES
+from .shared.recipe import Recipe
 
 # Fine-tuning is short and gentle, so that a small cohort does not undo what the model knows.
 FINE_TUNING_STEPS = 200

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from ..clinical.findings import Finding
-from . import b_line_recipe, consolidation_recipe, paper_recipe
-from .clip_picker import matched_weights
-from .consolidation_figures import consolidation_figures
-from .line_figures import line_figures
-from .recipe import Recipe
+from lungline.core.clinical.findings import Finding
+
+from .b_lines import paper_recipe
+from .b_lines import recipe as b_line_recipe
+from .b_lines.figures import line_figures
+from .consolidation import recipe as consolidation_recipe
+from .consolidation.figures import consolidation_figures
+from .shared.clip_picker import matched_weights
+from .shared.recipe import Recipe
 
 B_LINE_TAUS = (2, 3, 4, 5, 6)
 

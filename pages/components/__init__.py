@@ -1,1 +1,1 @@
-"""Streamlit pieces that the pages share."""
+"""The pages' pieces: common ones, the player, the server, and a folder for each page."""

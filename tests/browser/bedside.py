@@ -7,9 +7,9 @@ import cv2
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
-from core.inference.models import shipped_models
-from core.media.frame import resize
-from pages.components.live.messages import RATE_FROM_FRAMES
+from lungline.core.inference.models import shipped_models
+from lungline.core.media.frame import resize
+from lungline.pages.components.live.messages import RATE_FROM_FRAMES
 from tests.browser.namespace import wait_until
 
 CAMERA_SIZE = (360, 360)

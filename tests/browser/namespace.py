@@ -12,12 +12,12 @@ from itertools import count
 import psutil
 import pytest
 
-from core.paths import ROOT
+from lungline.core.paths import ROOT
 from tests.browser import wiretap
 from tests.browser.server import CHROMIUM_FLAGS
 
 PATIENCE_S = 90
-LUNGLINE = (sys.executable, "-m", "core.cli")
+LUNGLINE = (sys.executable, "-m", "lungline.core.cli")
 UNSHARE = ("unshare", "--user", "--map-root-user", "--net")
 ENTER_FLAGS = ("--user", "--net", "--preserve-credentials")
 LAST_WORD_PORT = 9

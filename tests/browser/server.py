@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from core.paths import ROOT
+from lungline.core.paths import ROOT
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -18,7 +18,9 @@ def free_port():
 
 
 class App:
-    def __init__(self, home, env=None, command=(sys.executable, "-m", "core.cli"), cwd=ROOT):
+    def __init__(
+        self, home, env=None, command=(sys.executable, "-m", "lungline.core.cli"), cwd=ROOT
+    ):
         self.home = home
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

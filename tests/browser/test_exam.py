@@ -5,15 +5,15 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from core.clinical.exam import BLines, ZoneReading
-from core.clinical.zones import Protocol
-from core.inference.models import shipped_models
-from core.media.video import write_video
-from core.reports.exam.slide import PICTURE_WIDTH, SIZE
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.analyses import insert_analysis
-from core.store.library import Library
+from lungline.core.clinical.exam import BLines, ZoneReading
+from lungline.core.clinical.zones import Protocol
+from lungline.core.inference.models import shipped_models
+from lungline.core.media.video import write_video
+from lungline.core.reports.exam.slide import PICTURE_WIDTH, SIZE
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.analyses import insert_analysis
+from lungline.core.store.library import Library
 from tests.browser.bedside import (
     choose,
     press,

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from core.media.video import write_video
-from core.paths import ROOT
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.media.video import write_video
+from lungline.core.paths import ROOT
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 
 def run(*command, cwd):

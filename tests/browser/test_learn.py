@@ -4,14 +4,14 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from core.clinical.findings import Finding
-from core.media.video import write_video
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.library import Library
-from core.store.quiz import QuizAnswers
-from core.store.readings import Reading
-from core.teaching.lessons import read_course
+from lungline.core.clinical.findings import Finding
+from lungline.core.media.video import write_video
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.library import Library
+from lungline.core.store.quiz import QuizAnswers
+from lungline.core.store.readings import Reading
+from lungline.core.workflows.teaching.lessons import read_course
 from tests.browser.bedside import choose as choose_from_menu
 from tests.browser.bedside import new_page, settle
 from tests.browser.namespace import namespace

@@ -7,16 +7,16 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.zones import Protocol
-from core.inference.bundle import FILES
-from core.inference.card import Figure
-from core.inference.models import shipped_models
-from core.store.library import Library
-from core.store.presets import Preset
-from core.store.readings import Grade, Reading
-from pages.components.review.blinding import code_name
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.zones import Protocol
+from lungline.core.inference.bundle import FILES
+from lungline.core.inference.card import Figure
+from lungline.core.inference.models import shipped_models
+from lungline.core.store.library import Library
+from lungline.core.store.presets import Preset
+from lungline.core.store.readings import Grade, Reading
+from lungline.pages.components.review.blinding import code_name
 from tests.browser.bedside import choose, settle, settle_library
 from tests.browser.server import App
 from tests.store.made import add_scored, copy_of_model, still

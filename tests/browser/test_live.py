@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from core.media.clip import open_clip
-from core.simulation.phantom import simulate
-from core.store.library import Library
+from lungline.core.media.clip import open_clip
+from lungline.core.simulation.phantom import simulate
+from lungline.core.store.library import Library
 from tests.browser.bedside import (
     camera_flags,
     choose,

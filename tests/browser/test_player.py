@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from core.clinical.boxes import BoxLabel
-from core.inference.models import load_models
-from core.inference.views import View
-from core.media.beam import Beam
-from core.reports.coco import read_coco
-from core.store.analyses import insert_analysis
-from core.store.library import Library
+from lungline.core.clinical.boxes import BoxLabel
+from lungline.core.inference.models import load_models
+from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam
+from lungline.core.store.analyses import insert_analysis
+from lungline.core.store.library import Library
+from lungline.core.tables.coco import read_coco
 from tests.browser.bedside import choose, expect_glimpse
 from tests.browser.player import PlayerPage
 from tests.pages.analyses import BEAM, BOX, FRAMES, HOT_CELL, SIZE, known_analysis

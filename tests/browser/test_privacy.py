@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from core.media.video import write_video
-from core.paths import ROOT
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.media.video import write_video
+from lungline.core.paths import ROOT
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 from tests.browser.bedside import (
     camera_flags,
     load_film,

@@ -7,18 +7,18 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.files import checksum
-from core.inference.analyser import analyse_clip
-from core.inference.models import load_models
-from core.media.video import write_video
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.library import Library
-from core.store.presets import Preset
-from pages.components.review.blinding import code_name
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.files import checksum
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.models import load_models
+from lungline.core.media.video import write_video
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.library import Library
+from lungline.core.store.presets import Preset
+from lungline.pages.components.review.blinding import code_name
 from tests.browser.bedside import settle
 from tests.browser.player import PlayerPage
 

@@ -6,13 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from app import PAGES
-from core.inference.models import shipped_models
-from core.media.video import write_video
-from core.paths import ROOT
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.library import Library
-from core.store.readings import Reading
+from lungline.core.inference.models import shipped_models
+from lungline.core.media.video import write_video
+from lungline.core.paths import ROOT
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.library import Library
+from lungline.core.store.readings import Reading
 from tests.browser import provider
 from tests.browser.bedside import new_page, press, score_more, settle, start_simulator
 from tests.browser.namespace import LUNGLINE, namespace

@@ -1,15 +1,15 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.clinical.decision import Decision
-from core.clinical.findings import Finding
-from core.clinical.goals import Aim, Goal
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.statistics import predictive_values
-from core.inference.models import shipped_models
-from core.store.catalogue import read_catalogue
-from core.store.cohort_sources import library_cohort, reference_cohort
-from core.store.library import Library
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.cohort_sources import library_cohort, reference_cohort
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.goals import Aim, Goal
+from lungline.core.evaluation.statistics import predictive_values
+from lungline.core.inference.models import shipped_models
+from lungline.core.store.library import Library
+from lungline.core.tables.catalogue import read_catalogue
 from tests.browser.bedside import settle_library
 from tests.browser.player import PlayerPage
 from tests.browser.tuning import TunePage

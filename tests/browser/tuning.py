@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from playwright.sync_api import expect
 
-from core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.operating_point import OperatingPoint
 from tests.browser.bedside import choose, settle
 
 

@@ -3,11 +3,11 @@ import csv
 import pytest
 from click.testing import CliRunner
 
-from core.cli.main import main
-from core.inference.models import shipped_models
-from core.reports.coco import coco_json
-from core.store.catalogue import read_catalogue, sample
-from core.store.library import Library
+from lungline.core.cli.main import main
+from lungline.core.inference.models import shipped_models
+from lungline.core.store.library import Library
+from lungline.core.tables.catalogue import read_catalogue, sample
+from lungline.core.tables.coco import coco_json
 from tests.store.made import still
 from tests.store.mirror import mirror_of
 

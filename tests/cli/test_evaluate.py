@@ -9,17 +9,17 @@ import pytest
 from click.testing import CliRunner
 from sklearn import metrics as reference
 
-from core.cli.main import main
-from core.clinical.calls import call, clip_score
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
-from core.inference.models import shipped_models
-from core.media.video import write_video
-from core.paths import ROOT
-from core.scoring.clip_score import score_clip
-from core.simulation.phantom import Scene, simulate
-from core.store.catalogue import read_catalogue
+from lungline.core.cli.main import main
+from lungline.core.clinical.calls import call, clip_score
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.inference.models import shipped_models
+from lungline.core.media.video import write_video
+from lungline.core.paths import ROOT
+from lungline.core.scoring.clip_score import score_clip
+from lungline.core.simulation.phantom import Scene, simulate
+from lungline.core.tables.catalogue import read_catalogue
 from tests.clinical.cohorts import made_up_cases, write_tables
 from tests.reports.pdfs import pages_of
 
@@ -149,7 +149,15 @@ def test_a_folder_gets_the_calls_that_scoring_gives_without_tensorflow(tmp_path)
     (tmp_path / "broken.mp4").write_bytes(b"not a video")
     (tmp_path / "labels.csv").write_text("file,b_lines\nyes,1\nno,0\nbroken,1\n")
     arguments = [tmp_path, "--labels", tmp_path / "labels.csv", "--out", tmp_path / "out", *AT]
-    command = [sys.executable, "-X", "importtime", "-m", "core.cli", "evaluate", *arguments]
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "lungline.core.cli",
+        "evaluate",
+        *arguments,
+    ]
     done = subprocess.run(list(map(str, command)), cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-500:]
     assert "tensorflow" not in done.stderr

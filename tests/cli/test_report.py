@@ -3,14 +3,14 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from core.cli.main import main
-from core.clinical.exam import BLines, ZoneReading
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.zones import Protocol
-from core.inference.models import shipped_models
-from core.store.library import Library
-from core.store.presets import Preset
+from lungline.core.cli.main import main
+from lungline.core.clinical.exam import BLines, ZoneReading
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.zones import Protocol
+from lungline.core.inference.models import shipped_models
+from lungline.core.store.library import Library
+from lungline.core.store.presets import Preset
 from tests.reports.pdfs import pages_of
 from tests.store.made import still, video
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from core.cli.main import main
-from core.clinical.findings import Finding
-from core.inference.models import shipped_models
-from core.store.catalogue import read_catalogue
-from core.store.library import Library
+from lungline.core.cli.main import main
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.models import shipped_models
+from lungline.core.store.library import Library
+from lungline.core.tables.catalogue import read_catalogue
 from tests.clinical.cohorts import made_up_cases, write_tables
 from tests.reports.pdfs import pages_of
 

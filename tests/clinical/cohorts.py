@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from core.clinical.cohort import Case, Cohort
-from core.clinical.findings import Finding
-from core.clinical.trace import Trace
-from core.reports.tables import write_table
-from core.reports.trace_rows import TRACE_COLUMNS, trace_rows
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.trace import Trace
+from lungline.core.evaluation.cohort import Case, Cohort
+from lungline.core.tables.csv_writer import write_table
+from lungline.core.tables.trace_rows import TRACE_COLUMNS, trace_rows
 
 
 def made_up_cases(clips=120, frames=50, signal=2.0, clips_a_patient=3, seed=0):

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.clinical.boxes import Box, BoxLabel, Detection, link_boxes
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.clinical.linked_call import linked_track
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection, link_boxes
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.linked_call import linked_track
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
 
 LEFT, RIGHT = Box(0.1, 0.2, 0.4, 0.5), Box(0.6, 0.2, 0.9, 0.5)
 TIME_S = np.arange(200) / 20

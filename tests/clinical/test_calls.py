@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.clinical.calls import average_call, call, clip_score
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.rules import NEVER, score_table
-from core.clinical.trace import Trace
-from core.errors import LunglineError
+from lungline.core.clinical.calls import average_call, call, clip_score
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.rules import NEVER, score_table
+from lungline.core.clinical.trace import Trace
+from lungline.core.errors import LunglineError
 
 B, C = Finding.B_LINES, Finding.CONSOLIDATION
 NAN = math.nan

@@ -6,18 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.clinical.exam import BLines, Exam, Sign, ZoneReading
-from core.clinical.exam_comparison import Comparison
-from core.clinical.exam_summary import (
+from lungline.core.clinical.exam import BLines, Exam, Sign, ZoneReading
+from lungline.core.clinical.exam_comparison import Comparison
+from lungline.core.clinical.exam_summary import (
     aeration_total,
     conclusion,
     coverage,
     eight_zone_positive,
     tally,
 )
-from core.clinical.zone_names import propose, zone_in_name
-from core.clinical.zones import Protocol, Side, Site
-from core.errors import LunglineError
+from lungline.core.clinical.zone_names import propose, zone_in_name
+from lungline.core.clinical.zones import Protocol, Side, Site
+from lungline.core.errors import LunglineError
 
 MANY, FEW, NONE = (ZoneReading("Ada", b_lines=b) for b in (BLines.MANY, BLines.FEW, BLines.NONE))
 INADEQUATE = ZoneReading("Ada", inadequate=True)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
-from core.clinical.statistics import (
+from lungline.core.evaluation.statistics import (
     Estimate,
     PatientBootstrap,
     auc,

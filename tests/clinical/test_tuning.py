@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.clinical.calls import call
-from core.clinical.cohort import Case
-from core.clinical.decision import Decision
-from core.clinical.findings import Finding
-from core.clinical.goals import Aim, Goal, choose, patient_folds
-from core.clinical.grid import Grid
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
-from core.errors import LunglineError
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.errors import LunglineError
+from lungline.core.evaluation.cohort import Case
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.goals import Aim, Goal, choose, patient_folds
+from lungline.core.evaluation.grid import Grid
 from tests.clinical.cohorts import cohort_of, made_up_cases
 
 BALANCE = Goal(Aim.BALANCE)

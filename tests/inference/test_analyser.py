@@ -3,17 +3,17 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.inference.analyser import StreamAnalyser, analyse_clip, analyse_frames
-from core.inference.analysis import Analysis
-from core.inference.lines import Grade, estimate_burden, lines_in
-from core.inference.models import shipped_models
-from core.inference.views import View
-from core.media.frame import Frame
-from core.paths import ROOT
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analyser import StreamAnalyser, analyse_clip, analyse_frames
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.lines import Grade, estimate_burden, lines_in
+from lungline.core.inference.models import shipped_models
+from lungline.core.inference.views import View
+from lungline.core.media.frame import Frame
+from lungline.core.paths import ROOT
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 
 def frames_of(**scene):

@@ -3,12 +3,12 @@ import shutil
 
 import pytest
 
-from core.clinical.findings import Finding
-from core.files import checksum
-from core.inference.bundle import Bundle, BundleError
-from core.inference.card import Card, Task
-from core.inference.models import load_models
-from core.paths import SHIPPED_MODELS
+from lungline.core.clinical.findings import Finding
+from lungline.core.files import checksum
+from lungline.core.inference.bundle import Bundle, BundleError
+from lungline.core.inference.card import Card, Task
+from lungline.core.inference.models import load_models
+from lungline.core.paths import SHIPPED_MODELS
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_a_bad_card_names_its_fault(copy, changes, cause):
 
 
 def test_scoring_never_goes_on_without_a_shipped_model(copy, monkeypatch):
-    monkeypatch.setattr("core.inference.models.SHIPPED_MODELS", copy.parent)
+    monkeypatch.setattr("lungline.core.inference.models.SHIPPED_MODELS", copy.parent)
     with pytest.raises(BundleError, match="is not a model"):
         load_models(copy)
 

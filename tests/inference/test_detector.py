@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.clinical.boxes import BoxLabel
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.inference.analyser import analyse_frames
-from core.inference.bundle import BundleError
-from core.inference.detector import MIN_FRAME_PROBABILITY, Detector, cell_centres, decode
-from core.inference.models import shipped_models
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.clinical.boxes import BoxLabel
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analyser import analyse_frames
+from lungline.core.inference.bundle import BundleError
+from lungline.core.inference.detector import MIN_FRAME_PROBABILITY, Detector, cell_centres, decode
+from lungline.core.inference.models import shipped_models
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 LESION = Scene(b_lines=0, consolidation_cm=2.5, in_view=1, duration_s=1)
 

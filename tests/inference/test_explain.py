@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from core.clinical.findings import Finding
-from core.inference.analyser import analyse_frames
-from core.inference.models import shipped_models
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analyser import analyse_frames
+from lungline.core.inference.models import shipped_models
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def analysis(clip):
 
 @pytest.fixture(scope="module")
 def maps(clip, analysis):
-    from core.inference.explain import Explainer
+    from lungline.core.workflows.teaching.explain import Explainer
 
     explainer = Explainer(shipped_models().bundle(Finding.B_LINES))
     return explainer.explain(clip.frames(), analysis)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from core.inference.feed import Feed, RecentAverage
-from core.inference.inputs import InputSpec, Layout, Scaling
-from core.media.beam import Beam
-from core.media.frame import Frame
+from lungline.core.inference.feed import Feed, RecentAverage
+from lungline.core.inference.inputs import InputSpec, Layout, Scaling
+from lungline.core.media.beam import Beam
+from lungline.core.media.frame import Frame
 
 SPEC = InputSpec(Layout.BEAM, 16, Scaling.STANDARD, memory_s=0.5)
 

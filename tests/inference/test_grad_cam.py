@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.clinical.findings import Finding
-from core.inference.card import Card, Task
-from core.inference.classifier import Classifier, logistic
-from core.inference.inputs import brighter_side_first
-from core.inference.models import shipped_models
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.card import Card, Task
+from lungline.core.inference.classifier import Classifier, logistic
+from lungline.core.inference.inputs import brighter_side_first
+from lungline.core.inference.models import shipped_models
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def gradient_cam(model, image, class_index):
 
 
 def check_against_keras(bundle, pixels, beam):
-    from core.training.networks import load_keras
+    from lungline.core.training.shared.networks import load_keras
 
     classifier, model, head = Classifier(bundle), load_keras(bundle), bundle.card.head
     image = classifier.input.scale(classifier.input.sample(pixels, beam))
@@ -60,8 +60,8 @@ def check_against_keras(bundle, pixels, beam):
 
 @pytest.mark.parametrize("finding", Finding)
 def test_shipped_heatmaps_equal_tf_keras_vis(finding, scene, tmp_path):
-    from core.training.export import write_bundle
-    from core.training.networks import build, load_weights
+    from lungline.core.training.shared.export import write_bundle
+    from lungline.core.training.shared.networks import build, load_weights
 
     shipped = shipped_models().bundle(finding)
     model = load_weights(build(shipped.card.architecture), shipped)
@@ -88,8 +88,8 @@ def test_a_mirror_image_gets_the_same_probability_and_mirrored_evidence(finding,
 def test_the_papers_network_has_the_same_property(scene, tmp_path):
     import keras
 
-    from core.training.export import measure_head, write_bundle
-    from core.training.networks import PICTURE_INPUT, build
+    from lungline.core.training.shared.export import measure_head, write_bundle
+    from lungline.core.training.shared.networks import PICTURE_INPUT, build
 
     keras.utils.set_random_seed(0)
     model = build("vgg16")

@@ -4,9 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from core.inference.analysis import Analysis, FrameResult
-from core.inference.lines import CENTRE, COVER, DEPTH, PLEURA, Grade, estimate_burden, marks
-from core.inference.views import View
+from lungline.core.inference.analysis import Analysis, FrameResult
+from lungline.core.inference.lines import (
+    CENTRE,
+    COVER,
+    DEPTH,
+    PLEURA,
+    Grade,
+    estimate_burden,
+    marks,
+)
+from lungline.core.inference.views import View
 
 
 def profile(*spans):

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.clinical.exam import BLines, ZoneReading
-from core.clinical.findings import Finding
-from core.inference.model_reading import ModelReading
-from core.inference.views import View
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.exam import BLines, ZoneReading
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.views import View
 from tests.reports.exams import FRAMES, POINTS, analysis_of, profile
 
 VERSIONS = dict.fromkeys(Finding, "test")

@@ -6,38 +6,43 @@ import numpy as np
 import pytest
 
 from benchmarks.alterations import tint
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.inference.analyser import analyse_clip, analyse_frames
-from core.inference.bundle import BundleError
-from core.inference.colour import colour_share
-from core.inference.grain import grain_share
-from core.inference.models import Models, shipped_models
-from core.inference.view_check import (
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analyser import analyse_clip, analyse_frames
+from lungline.core.inference.bundle import BundleError
+from lungline.core.inference.colour import colour_share
+from lungline.core.inference.grain import grain_share
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.inference.view_check import (
     MIN_COLOUR_SHARE,
     MIN_GRAIN_SHARE,
     REFUSALS,
-    Reading,
     ViewCheck,
+    ViewEvidence,
     ViewSmoother,
 )
-from core.inference.views import View
-from core.media.beam import Beam, BeamKind
-from core.media.beam_finder import find_beam
-from core.media.clip import open_clip
-from core.media.frame import Frame
-from core.simulation.not_ultrasound import draw_desktop, draw_face, draw_noise, draw_test_card
-from core.simulation.organs import draw_abdomen, draw_heart
-from core.simulation.other_modes import add_doppler, draw_air, draw_m_mode, on_picture
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.training.view_trials import cut_to_sector
+from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam, BeamKind
+from lungline.core.media.beam_finder import find_beam
+from lungline.core.media.clip import open_clip
+from lungline.core.media.frame import Frame
+from lungline.core.simulation.not_ultrasound import (
+    draw_desktop,
+    draw_face,
+    draw_noise,
+    draw_test_card,
+)
+from lungline.core.simulation.organs import draw_abdomen, draw_heart
+from lungline.core.simulation.other_modes import add_doppler, draw_air, draw_m_mode, on_picture
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.training.view.trials import cut_to_sector
 from tests.media.scans import CONVEX, LINEAR, SECTOR, SIZE, scan
 
 
 def reading(organ, coloured=False):
     margins = np.array([organ if view is View.OTHER_ORGAN else -9.0 for view in REFUSALS])
-    return Reading(None, coloured, margins)
+    return ViewEvidence(None, coloured, margins)
 
 
 LUNG, ORGAN, FLOW = reading(-4), reading(9), reading(-4, coloured=True)
@@ -75,7 +80,7 @@ def test_a_plain_change_of_view_is_refused_from_its_second_frame_and_forgiven_la
 
 
 def test_a_lone_blank_frame_is_refused_and_leaves_no_trace():
-    assert smoothed([LUNG, LUNG, Reading(View.BLANK), LUNG])[2:] == [View.BLANK, View.LUNG]
+    assert smoothed([LUNG, LUNG, ViewEvidence(View.BLANK), LUNG])[2:] == [View.BLANK, View.LUNG]
 
 
 def test_a_repeated_frame_has_no_second_vote():

@@ -1,8 +1,8 @@
 import pytest
 
-from core.inference.models import shipped_models
-from core.live.display import Settings
-from core.simulation.phantom import simulate
+from lungline.core.inference.models import shipped_models
+from lungline.core.live.display import Settings
+from lungline.core.simulation.phantom import simulate
 
 
 @pytest.fixture(scope="session")

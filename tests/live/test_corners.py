@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from core.errors import LunglineError
-from core.live.corners import ScreenCorners
+from lungline.core.errors import LunglineError
+from lungline.core.live.corners import ScreenCorners
 
 ASKEW = [(0.2, 0.1), (0.85, 0.2), (0.8, 0.9), (0.15, 0.75)]
 

@@ -2,12 +2,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.inference.analysis import Analysis, FrameResult
-from core.inference.views import View
-from core.live.findings import HOLD_S, RECENT_S, Findings
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.inference.analysis import Analysis, FrameResult
+from lungline.core.inference.views import View
+from lungline.core.live.findings import HOLD_S, RECENT_S, Findings
 
 FPS = 20
 POINT = OperatingPoint(0.5, 3)

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.live.inbox import Arrival, Ending, Inbox
+from lungline.core.live.inbox import Arrival, Ending, Inbox
 
 clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
 
 
 @pytest.fixture(autouse=True)
 def own_clock(monkeypatch):
-    monkeypatch.setattr("core.live.inbox.time", clock)
+    monkeypatch.setattr("lungline.core.live.inbox.time", clock)
 
 
 def arrival(number, lost=0):

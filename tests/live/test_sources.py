@@ -8,15 +8,15 @@ import cv2
 import numpy as np
 import pytest
 
-from core.live.camera import BrowserCamera
-from core.live.devices import CaptureDevice, Device, list_devices
-from core.live.inbox import Inbox
-from core.live.replay import Replay, replay_clip, replay_simulation
-from core.live.source import Patience
-from core.live.stream import LiveStream
-from core.media.frame import Frame
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.live.camera import BrowserCamera
+from lungline.core.live.devices import CaptureDevice, Device, list_devices
+from lungline.core.live.inbox import Inbox
+from lungline.core.live.replay import Replay, replay_clip, replay_simulation
+from lungline.core.live.source import Patience
+from lungline.core.live.stream import LiveStream
+from lungline.core.media.frame import Frame
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 
 
 def video_frame(stamp_ms):

@@ -5,30 +5,30 @@ import cv2
 import numpy as np
 import pytest
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.clinical.calls import Call, call
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.errors import LunglineError
-from core.inference.analyser import analyse_clip
-from core.inference.analysis import FrameResult
-from core.inference.views import View
-from core.live.corners import ScreenCorners
-from core.live.display import Heat, Settings, annotate
-from core.live.findings import LiveFinding
-from core.live.inbox import Arrival, Ending, Inbox
-from core.live.recorder import MAX_SECONDS, Recorder
-from core.live.replay import replay_clip
-from core.live.scorer import Pace, Scorer
-from core.live.source import Source
-from core.live.stream import LiveStream
-from core.media.beam import Beam
-from core.media.clip import open_clip
-from core.media.frame import Frame
-from core.media.video import write_video
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.library import Library
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.calls import Call, call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.analysis import FrameResult
+from lungline.core.inference.views import View
+from lungline.core.live.corners import ScreenCorners
+from lungline.core.live.display import Heat, Settings, annotate
+from lungline.core.live.findings import LiveFinding
+from lungline.core.live.inbox import Arrival, Ending, Inbox
+from lungline.core.live.recorder import MAX_SECONDS, Recorder
+from lungline.core.live.replay import replay_clip
+from lungline.core.live.scorer import Pace, StreamScorer
+from lungline.core.live.source import Source
+from lungline.core.live.stream import LiveStream
+from lungline.core.media.beam import Beam
+from lungline.core.media.clip import open_clip
+from lungline.core.media.frame import Frame
+from lungline.core.media.video import write_video
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.library import Library
 from tests.media.making import write_clip
 from tests.store.made import still
 
@@ -36,7 +36,7 @@ B_LINES = Finding.B_LINES
 
 
 def score(models, pictures, fps=20, lost=()):
-    scorer = Scorer(models, Recorder(), Pace())
+    scorer = StreamScorer(models, Recorder(), Pace())
     for number, pixels in enumerate(pictures):
         scorer.push(Arrival(pixels.view, number / fps, lost=int(number in lost)))
     scorer.flush()
@@ -159,7 +159,9 @@ def test_thresholds_and_corners_apply_without_a_restart(phantom, models):
 def test_a_fault_ends_the_stream_with_a_message(models, settings, caplog):
     stream = run(LiveStream(queued([np.zeros(0)]), models, settings))
     assert stream.ending is not None
-    assert caplog.record_tuples == [("core.live.stream", logging.ERROR, "The live stream failed")]
+    assert caplog.record_tuples == [
+        ("lungline.core.live.stream", logging.ERROR, "The live stream failed")
+    ]
 
 
 @pytest.mark.parametrize(

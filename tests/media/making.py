@@ -10,7 +10,7 @@ from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 from pydicom.encaps import encapsulate
 
-from core.media.clip import open_clip
+from lungline.core.media.clip import open_clip
 
 FPS = 25
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from core.media.beam import Beam
-from core.simulation.other_modes import on_picture
-from core.simulation.texture import centres, smooth_noise
+from lungline.core.media.beam import Beam
+from lungline.core.simulation.other_modes import on_picture
+from lungline.core.simulation.texture import centres, smooth_noise
 
 SIZE = (400, 300)
 CONVEX = Beam.fan(SIZE, apex=(200, -70), half_angle_rad=0.52, near=100, far=350)

@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from core.media import limits
-from core.media.archive import extract_zip, unpacked
-from core.media.errors import MediaError
+from lungline.core.media import limits
+from lungline.core.media.archive import extract_zip, unpacked
+from lungline.core.media.errors import MediaError
 
 
 def zipped(*entries, method=zipfile.ZIP_DEFLATED):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.media.beam import Beam, BeamError, BeamKind
+from lungline.core.media.beam import Beam, BeamError, BeamKind
 from tests.media.scans import CONVEX, CROPPED, LINEAR, SECTOR, SIZE
 
 SKEWED = Beam.from_corners(SIZE, [(150, 20), (240, 35), (380, 250), (40, 280)])

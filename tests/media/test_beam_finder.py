@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from benchmarks.alterations import ALTERATIONS
 from benchmarks.beam import displacement
-from core.media.beam import Beam, BeamKind
-from core.media.beam_finder import find_beam
-from core.media.clip import open_clip
-from core.simulation.not_ultrasound import draw_desktop, draw_noise, draw_photo
-from core.simulation.screen import ScannerScreen
+from lungline.core.media.beam import Beam, BeamKind
+from lungline.core.media.beam_finder import find_beam
+from lungline.core.media.clip import open_clip
+from lungline.core.simulation.not_ultrasound import draw_desktop, draw_noise, draw_photo
+from lungline.core.simulation.screen import ScannerScreen
 from tests.media.scans import CONVEX, CROPPED, LINEAR, SECTOR, overlap, scans, shadow
 
 BEAMS = {"convex": CONVEX, "sector": SECTOR, "linear": LINEAR, "cropped": CROPPED}

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.media.beam import Beam
-from core.media.beam_tracker import MAX_HELD, BeamTracker
-from core.media.frame import Frame
-from core.simulation.not_ultrasound import draw_desktop
+from lungline.core.media.beam import Beam
+from lungline.core.media.beam_tracker import MAX_HELD, BeamTracker
+from lungline.core.media.frame import Frame
+from lungline.core.simulation.not_ultrasound import draw_desktop
 from tests.media.scans import CONVEX, CROPPED, LINEAR, SIZE, overlap, scans, shadow
 
 FPS = 16

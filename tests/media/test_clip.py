@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from core.media.clip import MediaError, open_clip
+from lungline.core.media.clip import MediaError, open_clip
 from tests.media.making import dicom, difference, read, save, scan, write_clip
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.pixels import convert_color_space
 
-from core.media.clip import MediaError
+from lungline.core.media.clip import MediaError
 from tests.media.making import (
     coloured,
     dicom,

@@ -4,7 +4,7 @@ from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 
-from core.media.discovery import Found, find_clips
+from lungline.core.media.discovery import Found, find_clips
 from tests.media.making import dicom, save, scan, write_clip
 
 

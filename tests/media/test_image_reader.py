@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from core.media.clip import MediaError
+from lungline.core.media.clip import MediaError
 from tests.media.making import coloured, difference, read, scan
 
 KNOWN = scan()[:1]

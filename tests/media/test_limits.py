@@ -14,9 +14,9 @@ from PIL import Image
 from pydicom import uid
 from pydicom.encaps import generate_frames
 
-from core.media import limits
-from core.media.clip import MediaError, open_clip
-from core.paths import ROOT
+from lungline.core.media import limits
+from lungline.core.media.clip import MediaError, open_clip
+from lungline.core.paths import ROOT
 from tests.media.making import dicom, encapsulated, read, repeated, save, scan, write_clip
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
@@ -26,8 +26,11 @@ CAPPED = f"""
 import json, resource, sys, tempfile
 from pathlib import Path
 import cv2, psutil
-from core.media import archive, dicom_reader, image_reader
-from core.media.clip import MediaError, open_clip
+from lungline.core.media import archive
+from lungline.core.media.readers import dicom_reader
+from lungline.core.media.readers import image_reader
+from lungline.core.media.clip import MediaError
+from lungline.core.media.clip import open_clip
 
 cv2.setNumThreads(1)
 cap = psutil.Process().memory_info().data + {SPARE_MB} * 2**20

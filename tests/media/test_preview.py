@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
-from core.media.frame import Frame
-from core.media.preview import make_preview, preview_clip
+from lungline.core.media.frame import Frame
+from lungline.core.media.preview import make_preview, preview_clip
 from tests.media.making import scan, write_clip
 
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from core.media.repeats import RepeatDetector
+from lungline.core.media.repeats import RepeatDetector
 from tests.media.making import read, scan, write_clip
 
 # A 15 fps scanner recorded at 25 fps.

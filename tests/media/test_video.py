@@ -1,8 +1,8 @@
 import av
 import pytest
 
-from core.media.errors import MediaError
-from core.media.video import write_video
+from lungline.core.media.errors import MediaError
+from lungline.core.media.video import write_video
 from tests.media.making import coloured, difference, read, scan
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.media.clip import MediaError, open_clip
-from core.media.reader import CUT_SHORT
-from core.media.video_reader import VideoReader
+from lungline.core.media.clip import MediaError, open_clip
+from lungline.core.media.reader import CUT_SHORT
+from lungline.core.media.readers.video_reader import VideoReader
 from tests.media.making import FPS, coloured, difference, read, scan, write_clip
 
 FORMS = {

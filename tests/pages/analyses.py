@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.clinical.findings import Finding
-from core.inference.analysis import Analysis, FrameResult
-from core.inference.lines import CENTRE, COVER, DEPTH, PLEURA
-from core.inference.views import View
-from core.media.beam import Beam
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analysis import Analysis, FrameResult
+from lungline.core.inference.lines import CENTRE, COVER, DEPTH, PLEURA
+from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam
 
 SIZE = (320, 240)
 BEAM = Beam.fan(SIZE, apex=(160, -40), half_angle_rad=0.55, near=70, far=270)

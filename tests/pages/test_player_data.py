@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
-from core.inference.views import View
-from core.media.frame import Frame
-from core.reports.exam.pictures import withheld
-from pages.components.player.m_mode import m_mode_strip
-from pages.components.player.message import pack
-from pages.components.player.parts import evidence_id, evidence_part, strip_part
-from pages.components.player.reel import Reel
-from pages.components.player.verdicts import verdicts
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.inference.views import View
+from lungline.core.media.frame import Frame
+from lungline.core.reports.exam.pictures import withheld
+from lungline.pages.components.player.m_mode import m_mode_strip
+from lungline.pages.components.player.message import pack
+from lungline.pages.components.player.parts import evidence_id, evidence_part, strip_part
+from lungline.pages.components.player.playable import Playable
+from lungline.pages.components.player.verdicts import verdicts
 from tests.pages import analyses
 from tests.pages.analyses import BEAM, FRAMES, SIZE, known_analysis
 
@@ -107,14 +107,14 @@ def test_a_message_points_to_each_of_its_arrays():
         np.testing.assert_array_equal(found, arrays[name])
 
 
-def sinking_reel(times):
+def sinking_playable(times):
     """A bright arc that sinks a little in every frame, on the left half of the beam only."""
     frames = []
     for index, time_s in enumerate(times):
         image = np.zeros((100, 40), np.uint8)
         image[10 + 2 * index : 14 + 2 * index, :20] = 255
         frames.append(Frame(index, time_s, np.dstack([BEAM.project(image)] * 3)))
-    return Reel.record(frames, 20.0, len(frames))
+    return Playable.record(frames, 20.0, len(frames))
 
 
 def depths(strip):
@@ -122,21 +122,21 @@ def depths(strip):
 
 
 def test_m_mode_follows_the_chosen_beam_line():
-    reel, analysis = sinking_reel(np.arange(FRAMES) / 20), known_analysis()
-    left, right = (m_mode_strip(reel, analysis, u, 0, 2) for u in (0.25, 0.75))
+    playable, analysis = sinking_playable(np.arange(FRAMES) / 20), known_analysis()
+    left, right = (m_mode_strip(playable, analysis, u, 0, 2) for u in (0.25, 0.75))
     assert depths(left * (left > 60)) == pytest.approx(12 + 2 * np.arange(FRAMES), abs=1)
     assert right.max() < 30
 
 
 def test_m_mode_of_a_later_stretch_keeps_true_time_at_a_variable_rate():
     times = np.concatenate([np.arange(30) / 20, 10 + np.arange(10) / 10])
-    strip = strip_part(sinking_reel(times), known_analysis(), 0.25, stretch=1)["pixels"]
+    strip = strip_part(sinking_playable(times), known_analysis(), 0.25, stretch=1)["pixels"]
     expected = 12 + 2 * np.repeat(np.arange(30, 40), 2)[: strip.shape[1]]
     assert strip.shape[1] >= 18
     assert depths(strip * (strip > 60)) == pytest.approx(expected, abs=1)
 
 
-def test_a_saved_reel_comes_back_whole(tmp_path):
-    reel = sinking_reel([0, 0.05, 0.4])
-    reel.save(tmp_path / "reel.npz")
-    np.testing.assert_equal(vars(Reel.load(tmp_path / "reel.npz")), vars(reel))
+def test_a_saved_playable_comes_back_whole(tmp_path):
+    playable = sinking_playable([0, 0.05, 0.4])
+    playable.save(tmp_path / "playable.npz")
+    np.testing.assert_equal(vars(Playable.load(tmp_path / "playable.npz")), vars(playable))

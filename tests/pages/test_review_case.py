@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.inference.analyser import analyse_clip
-from core.media.beam import Beam
-from core.media.clip import Clip
-from core.media.frame import Frame
-from core.media.video import write_video
-from core.paths import ROOT
-from core.simulation.phantom import SimulatedClip, simulate
-from core.simulation.phantom_scene import Scene
-from pages.components import warm_up
-from pages.components.player.reel import recorded_in_passing
-from pages.components.resources import library, models
-from pages.components.review.case import open_case
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.media.beam import Beam
+from lungline.core.media.clip import Clip
+from lungline.core.media.frame import Frame
+from lungline.core.media.video import write_video
+from lungline.core.paths import ROOT
+from lungline.core.simulation.phantom import SimulatedClip, simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.player.playable import recorded_in_passing
+from lungline.pages.components.review.case import open_case
+from lungline.pages.components.server import warm_up
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_one_decode_serves_the_models_and_the_player(clip, monkeypatch):
 
     monkeypatch.setattr(Clip, "frames", counted)
     case = open_case(clip)
-    np.testing.assert_array_equal(case.source.reel().time_s, expected.time_s)
+    np.testing.assert_array_equal(case.source.playable().time_s, expected.time_s)
     assert decoded.count(len(expected) - 1) == 1
     for name, value in vars(expected).items():
         np.testing.assert_equal(getattr(case.analysis, name), value)
@@ -70,7 +70,7 @@ def test_a_case_knows_when_its_models_its_mask_or_its_clip_have_changed(clip):
     case = open_case(clip)
     assert case.is_current()
     assert not replace(case, models_key="the model before").is_current()
-    library().corrections.set_mask(clip.id, Beam.whole(case.source.reel().size))
+    library().corrections.set_mask(clip.id, Beam.whole(case.source.playable().size))
     assert not case.is_current()
     assert open_case(clip).is_current()
     library().clips.delete([clip.id])
@@ -81,7 +81,7 @@ def test_after_the_warm_up_the_first_page_draws_no_frame(monkeypatch):
     warm_up.import_pages(ROOT.glob("pages/*.py"))
     warm_up.prepare_review()
     warm_up.prepare_learn()
-    monkeypatch.setattr("pages.components.simulated._frames", None)
+    monkeypatch.setattr("lungline.pages.components.simulated._frames", None)
     monkeypatch.setattr(SimulatedClip, "frames", None)
     case = open_case(None)
-    assert len(case.source.reel().time_s) == len(case.analysis)
+    assert len(case.source.playable().time_s) == len(case.analysis)

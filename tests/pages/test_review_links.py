@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from pages.components.review.links import Link
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.pages.components.review.links import Link
 
 USUAL = dict.fromkeys(Finding, OperatingPoint(0.5, 3))
 

@@ -3,23 +3,23 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pages.components.serving import sign_in
+from lungline.pages.components.server import sign_in
 
 
 def adding_clips():
-    from pages.components.library.adding import adding_tab
+    from lungline.pages.components.library.adding import adding_tab
 
     adding_tab()
 
 
 def public_clips():
-    from pages.components.public_clips import public_clips
+    from lungline.pages.components.common.public_clips import public_clips
 
     public_clips()
 
 
 def adding_a_model():
-    from pages.components.models.adding import add_model_dialog
+    from lungline.pages.components.models.adding import add_model_dialog
 
     add_model_dialog()
 

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 from markdown_it import MarkdownIt
 
-from pages.components.text import plain
+from lungline.pages.components.common.text import plain
 
 markup = some.text("ab1 *_`#>-+.[]()!<>&;\\|~$:/@=", min_size=1).filter(str.strip)
 

@@ -1,8 +1,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from pages.components import warm_up
-from pages.components.page import errors_as_messages
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.server import warm_up
 
 
 def test_a_fragment_never_draws_while_a_package_is_half_imported(monkeypatch):

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.inference.analysis import Analysis, FrameResult
-from core.inference.lines import CENTRE, COVER, DEPTH, PLEURA
-from core.inference.views import View
-from core.media.beam import Beam
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.inference.analysis import Analysis, FrameResult
+from lungline.core.inference.lines import CENTRE, COVER, DEPTH, PLEURA
+from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam
 from tests.store.made import SIDE
 
 POINTS = dict.fromkeys(Finding, OperatingPoint(0.5, 3))

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.errors import LunglineError
-from core.paths import SHIPPED_DATA
-from core.reports.coco import BoxedFrame, coco_json, read_coco
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.errors import LunglineError
+from lungline.core.paths import SHIPPED_DATA
+from lungline.core.tables.coco import BoxedFrame, coco_json, read_coco
 
 LESION = Detection(7, BoxLabel.CONSOLIDATION, Box(0.25, 0.5, 0.75, 1), 0.8)
 FRAMES = [

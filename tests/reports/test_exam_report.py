@@ -11,23 +11,23 @@ import pydicom
 import pypdfium2
 import pytest
 
-from core.clinical.exam import BLines, ZoneReading
-from core.clinical.findings import NOT_ASSESSED, Finding
-from core.clinical.zones import Protocol
-from core.errors import LunglineError
-from core.inference.models import load_models, shipped_models
-from core.inference.views import View
-from core.media.reader import Study
-from core.media.video import write_video
-from core.reports.exam.chest import WIDTH, chest_views
-from core.reports.exam.dicom import source_study
-from core.reports.exam.dicom_values import made_legal
-from core.reports.exam.formats import Format
-from core.reports.exam.from_files import report_on_files
-from core.reports.exam.slide import PICTURE_WIDTH
-from core.store.analyses import insert_analysis
-from core.store.exam_report import exam_report
-from core.store.library import Library
+from lungline.core.clinical.exam import BLines, ZoneReading
+from lungline.core.clinical.findings import NOT_ASSESSED, Finding
+from lungline.core.clinical.zones import Protocol
+from lungline.core.errors import LunglineError
+from lungline.core.inference.models import load_models, shipped_models
+from lungline.core.inference.views import View
+from lungline.core.media.reader import Study
+from lungline.core.media.video import write_video
+from lungline.core.reports.exam.chest import WIDTH, chest_views
+from lungline.core.reports.exam.dicom import source_study
+from lungline.core.reports.exam.dicom_values import made_legal
+from lungline.core.reports.exam.formats import ReportFormat
+from lungline.core.reports.exam.from_files import report_on_files
+from lungline.core.reports.exam.slide import PICTURE_WIDTH
+from lungline.core.store.analyses import insert_analysis
+from lungline.core.store.library import Library
+from lungline.core.workflows.exam_report import exam_report
 from tests.media.making import dicom, save
 from tests.reports.exams import FAN, FRAMES, POINTS, analysis_of, profile
 from tests.reports.pdfs import pages_of
@@ -117,7 +117,7 @@ def validator_errors(content, folder):
 
 
 def test_the_pdf_keeps_the_clinicians_findings_apart_from_the_models(report):
-    pages = pages_of(Format.PDF.render(report))
+    pages = pages_of(ReportFormat.PDF.render(report))
     clinician, model = " ".join(pages).split("Model's findings")
     assert "8-zone scan incomplete" in clinician
     assert "3 or more B-lines Not seen in R1 Not assessed: R2, R3, R4 Not assessed" in clinician
@@ -134,7 +134,7 @@ def test_the_pdf_keeps_the_clinicians_findings_apart_from_the_models(report):
 def test_simulated_foreign_and_trained_on_clips_are_marked(report, tmp_path):
     seen = frozenset([report.clips[0].sha256])
     folder = copy_of_model(report.models.bundle(Finding.B_LINES), tmp_path / "m", trained_on=seen)
-    text = " ".join(pages_of(Format.PDF.render(replace(report, models=load_models(folder)))))
+    text = " ".join(pages_of(ReportFormat.PDF.render(replace(report, models=load_models(folder)))))
     assert "Lung ultrasound exam (simulated)" in text
     assert "Right upper anterior · Training clip" in text
     assert "Right lower anterior · Simulated" in text
@@ -152,7 +152,7 @@ def test_a_saved_replay_of_a_training_clip_is_marked_too(bench):
 def test_the_csv_has_a_row_for_every_zone_and_never_fills_in_a_no(report):
     rows = {
         r["zone"]: r
-        for r in csv.DictReader(io.StringIO(Format.CSV.render(report).decode("utf-8-sig")))
+        for r in csv.DictReader(io.StringIO(ReportFormat.CSV.render(report).decode("utf-8-sig")))
     }
     assert list(rows) == [zone.code for zone in Protocol.EIGHT.zones]
     columns = ("status", "clinician_positive_zone", "clinician_sliding", "model_b_lines")
@@ -167,7 +167,7 @@ def test_the_csv_has_a_row_for_every_zone_and_never_fills_in_a_no(report):
 
 
 def test_the_json_has_the_summary_and_the_traces(report):
-    content = json.loads(Format.JSON.render(report))
+    content = json.loads(ReportFormat.JSON.render(report))
     assert content["patient"] == PATIENT
     assert content["summary"]["eight_zone_positive"] is None
     assert content["summary"]["sides"]["right"]["positive_zone"] == {
@@ -182,7 +182,7 @@ def test_the_json_has_the_summary_and_the_traces(report):
 
 
 def test_the_video_is_h264_and_shows_each_clip_with_its_marks(report):
-    content = Format.MP4.render(report)
+    content = ReportFormat.MP4.render(report)
     with av.open(io.BytesIO(content)) as container:
         codec = container.streams.video[0].codec_context
         assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
@@ -203,10 +203,10 @@ def test_nothing_outside_the_beam_travels_nor_any_frame_that_is_not_a_scan(bench
     bench.add("R1", source.getvalue(), view=view)
     report = bench.report()
 
-    stills = pictures_in(Format.PDF.render(report))
+    stills = pictures_in(ReportFormat.PDF.render(report))
     assert len(stills) == (3 if view is View.LUNG else 0)
     assert green_share(frames_in(source.getvalue())[0]) > 0.4
-    assert max(map(green_share, stills + frames_in(Format.MP4.render(report))[:2])) < 0.002
+    assert max(map(green_share, stills + frames_in(ReportFormat.MP4.render(report))[:2])) < 0.002
 
 
 @pytest.mark.parametrize("override", [False, True])
@@ -220,7 +220,7 @@ def test_a_form_that_the_view_check_is_slow_to_refuse_stays_out_of_the_video(ben
     report = bench.report()
     (clip,) = report.clips
     report = replace(report, clips=[replace(clip, model=replace(clip.model, override=override))])
-    assert max(map(green_share, frames_in(Format.MP4.render(report))[:FRAMES])) < 0.002
+    assert max(map(green_share, frames_in(ReportFormat.MP4.render(report))[:FRAMES])) < 0.002
 
 
 @pytest.mark.parametrize("protocol", Protocol)
@@ -243,7 +243,7 @@ def test_the_dicom_joins_the_source_study_and_passes_the_validator(bench, tmp_pa
     bench.add("R1", video(9, FRAMES), patient="P-77")
     for code, path in zip(("R2", "R3"), paths, strict=True):
         bench.add(code, path)
-    content = Format.DICOM.render(bench.report())
+    content = ReportFormat.DICOM.render(bench.report())
     made = pydicom.dcmread(io.BytesIO(content))
     for keyword in ("StudyInstanceUID", "PatientID", "PatientName", "AccessionNumber"):
         assert made[keyword].value == STUDY[keyword]
@@ -278,7 +278,7 @@ def test_an_illegal_value_in_the_source_is_repaired_or_left_out(
 ):
     bench.add("R1", dicom_clip(tmp_path / "a.dcm", 0, **{keyword: given}))
     report = bench.report()
-    content = Format.DICOM.render(report)
+    content = ReportFormat.DICOM.render(report)
     assert pydicom.dcmread(io.BytesIO(content))[keyword].value == written
     warnings = [caution for caution in report.cautions if "PACS" in caution]
     assert [w.split(": ")[-1] for w in warnings] == ([f"{warned_of}."] if warned_of else [])
@@ -297,12 +297,12 @@ def test_the_report_on_an_old_scanners_file_passes_the_validator(public_data, tm
     report = report_on_files([public_data / "dicom/color-px.dcm"], shipped_models(), POINTS)
     assert report.study_uid.startswith("999.")
     assert any(caution.endswith(": study UID.") for caution in report.cautions)
-    assert validator_errors(Format.DICOM.render(report), tmp_path) == []
+    assert validator_errors(ReportFormat.DICOM.render(report), tmp_path) == []
 
 
 def test_an_exam_without_dicom_clips_gets_one_valid_study_of_its_own(bench, tmp_path):
     report = replace(bench.report(), patient="山田\\太郎=" * 10)
-    first, second = (Format.DICOM.render(report) for _ in range(2))
+    first, second = (ReportFormat.DICOM.render(report) for _ in range(2))
     one, other = (pydicom.dcmread(io.BytesIO(content)) for content in (first, second))
     assert one.StudyInstanceUID == other.StudyInstanceUID
     assert one.SOPInstanceUID != other.SOPInstanceUID
@@ -314,7 +314,7 @@ def test_a_stray_dicom_clip_does_not_take_an_exam_into_its_patients_study(bench,
     bench.add("R1", video(1, FRAMES))
     bench.add("R2", dicom_clip(tmp_path / "a.dcm", 0))
     with pytest.raises(LunglineError, match="not all filed under the same patient"):
-        Format.DICOM.check(bench.report())
+        ReportFormat.DICOM.check(bench.report())
 
 
 def test_a_clip_from_another_study_is_named(bench, tmp_path):
@@ -331,7 +331,7 @@ def test_clips_of_two_dicom_patients_are_not_filed_under_one(bench, tmp_path, ot
     bench.add("R1", dicom_clip(tmp_path / "a.dcm", 0, PatientBirthDate="19500101"))
     bench.add("R2", dicom_clip(tmp_path / "b.dcm", 1, **other))
     with pytest.raises(LunglineError, match="different patients"):
-        Format.DICOM.render(bench.report())
+        ReportFormat.DICOM.render(bench.report())
 
 
 def test_files_take_their_patient_from_dicom_only_when_all_name_the_same(tmp_path):
@@ -350,6 +350,6 @@ def test_files_take_their_patient_from_dicom_only_when_all_name_the_same(tmp_pat
 def test_a_clip_whose_file_is_lost_is_named_and_the_rest_is_reported(bench):
     bench.add("R1", video(1, FRAMES))
     bench.library.clip_path(bench.add("R2", video(2, FRAMES))).unlink()
-    pdf = Format.PDF.render(bench.report())
+    pdf = ReportFormat.PDF.render(bench.report())
     assert "Could not be read: R2." in pages_of(pdf)[0]
     assert len(pictures_in(pdf)) == 3

@@ -1,10 +1,10 @@
 import numpy as np
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.inference.lines import LineMark
-from core.media.beam import Beam
-from core.reports import colours
-from core.reports.overlay import draw_overlay
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.inference.lines import LineMark
+from lungline.core.media.beam import Beam
+from lungline.core.reports import colours
+from lungline.core.reports.overlay import draw_overlay
 
 BEAM = Beam.fan((400, 300), apex=(200, -40), half_angle_rad=0.55, near=70, far=330)
 GREY = np.full((300, 400, 3), 60, np.uint8)

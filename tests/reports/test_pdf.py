@@ -4,10 +4,10 @@ from dataclasses import replace
 import pypdfium2
 import pytest
 
-from core.clinical.decision import Decision
-from core.clinical.goals import Aim, Goal
-from core.reports.decision_record import decision_record
-from core.reports.pdf import Document
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.goals import Aim, Goal
+from lungline.core.reports.decision_record import decision_record
+from lungline.core.reports.pdf import Document
 from tests.clinical.cohorts import cohort_of, made_up_cases
 from tests.reports.pdfs import pages_of
 

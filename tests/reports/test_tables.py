@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
-from core.errors import LunglineError
-from core.reports.tables import cell, table_bytes, unescaped, write_table
-from core.reports.trace_rows import TRACE_COLUMNS, trace_rows
-from core.reports.trace_table import read_traces
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.errors import LunglineError
+from lungline.core.tables.csv_writer import cell, table_bytes, unescaped, write_table
+from lungline.core.tables.trace_rows import TRACE_COLUMNS, trace_rows
+from lungline.core.tables.trace_table import read_traces
 
 B = Finding.B_LINES
 HEADER = "file,frame,time_s,p_b_lines\n"

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 from tests.media.making import write_clip
 
 # Loaded by every worker process, to make the decoder misbehave on cue and to see what it opens.

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from distributed import LocalCluster
 
-from core.errors import LunglineError
-from core.scoring import engines
-from core.scoring.run import score_files
+from lungline.core.errors import LunglineError
+from lungline.core.scoring import engines
+from lungline.core.scoring.run import score_files
 from tests.scoring.rows import rows, wait_until
 
 

@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from core.cli.main import main
-from core.clinical.calls import clip_score
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.inference.models import shipped_models
-from core.paths import ROOT
-from core.reports.trace_table import read_traces
-from core.scoring.clip_score import score_clip
-from core.store.library import Library
-from core.store.presets import Preset
+from lungline.core.cli.main import main
+from lungline.core.clinical.calls import clip_score
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.inference.models import shipped_models
+from lungline.core.paths import ROOT
+from lungline.core.scoring.clip_score import score_clip
+from lungline.core.store.library import Library
+from lungline.core.store.presets import Preset
+from lungline.core.tables.trace_table import read_traces
 from tests.media.making import read, write_clip
 from tests.scoring.rows import rows
 
@@ -144,7 +144,17 @@ def test_only_the_named_files_are_written_and_nothing_heavy_is_imported(archive,
         place.mkdir()
     before = set(tmp_path.rglob("*"))
     out, traces = folder / "results.csv", tmp_path / "traces.csv"
-    command = ["-X", "importtime", "-m", "core.cli", "score", "--out", out, "--traces", traces]
+    command = [
+        "-X",
+        "importtime",
+        "-m",
+        "lungline.core.cli",
+        "score",
+        "--out",
+        out,
+        "--traces",
+        traces,
+    ]
     for arguments in ([folder], [folder / "a.mp4", "--tau", "1"]):
         done = subprocess.run(
             [sys.executable, *command, *arguments],
@@ -157,7 +167,7 @@ def test_only_the_named_files_are_written_and_nothing_heavy_is_imported(archive,
         assert set(tmp_path.rglob("*")) - before == {out, traces}
     assert {stat.S_IMODE(path.stat().st_mode) for path in (out, traces)} == {0o600}
     # What the command's worker does, in a process whose imports can be seen.
-    work = "import core.scoring.worker_main, core.scoring.clip_score as c; c.score_clip(input())"
+    work = "import lungline.core.scoring.worker_main; lungline.score_clip(input())"
     worker = subprocess.run(
         [sys.executable, "-X", "importtime", "-c", work],
         cwd=ROOT,

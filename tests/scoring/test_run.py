@@ -9,13 +9,13 @@ from functools import partial
 import psutil
 import pytest
 
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.errors import LunglineError
-from core.inference.models import load_models, shipped_models
-from core.paths import ROOT
-from core.scoring.run import Watcher, score_files
-from core.scoring.scorer import Job
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+from lungline.core.inference.models import load_models, shipped_models
+from lungline.core.paths import ROOT
+from lungline.core.scoring.run import Watcher, score_files
+from lungline.core.scoring.scorer import Job
 from tests.media.making import scan, write_clip
 from tests.scoring.rows import rows, wait_until
 
@@ -43,7 +43,17 @@ def test_a_hanging_file_becomes_an_error_row(archive, decoder, tmp_path, monkeyp
 def test_a_stopped_run_resumes_to_the_same_rows(archive, decoder, tmp_path, stop):
     folder = archive("a", "b", "c-gated", "d")
     out, traces = tmp_path / "results.csv", tmp_path / "traces.csv"
-    command = [sys.executable, "-m", "core.cli", "score", folder, "--out", out, "--traces", traces]
+    command = [
+        sys.executable,
+        "-m",
+        "lungline.core.cli",
+        "score",
+        folder,
+        "--out",
+        out,
+        "--traces",
+        traces,
+    ]
     # A shell's background job starts with Ctrl-C ignored, and its children would inherit that.
     interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     first = subprocess.Popen([*command, "--jobs=1"], cwd=ROOT, preexec_fn=interruptible)

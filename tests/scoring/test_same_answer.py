@@ -8,7 +8,7 @@ import pytest
 from PIL import ExifTags, Image
 from pydicom.pixels import convert_color_space
 
-from core.scoring.clip_score import score_clip
+from lungline.core.scoring.clip_score import score_clip
 from tests.media.making import dicom, read, save, write_clip
 
 COUNT = 25

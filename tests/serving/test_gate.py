@@ -12,10 +12,10 @@ from starlette.testclient import TestClient
 from streamlit.runtime.secrets import secrets_singleton
 from streamlit.web.server.starlette.starlette_app_utils import create_signed_value
 
-from core.errors import LunglineError
-from pages.components.access import is_local
-from pages.components.serving import sign_in
-from pages.components.serving.gate import Gate
+from lungline.core.errors import LunglineError
+from lungline.pages.components.common.access import is_local
+from lungline.pages.components.server import sign_in
+from lungline.pages.components.server.gate import Gate
 
 SECRET = "a test secret, long enough to be accepted"
 AUTH = {

@@ -1,6 +1,6 @@
 import logging
 
-from pages.components.serving.logs import NamelessRecord
+from lungline.pages.components.server.logs import NamelessRecord
 
 
 def test_an_error_is_logged_with_its_place_and_type_but_not_its_words():

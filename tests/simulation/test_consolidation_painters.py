@@ -3,9 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.simulation.consolidation import Consolidation, ConsolidationKind, draw_consolidation
-from core.simulation.consolidation_mimics import draw_irregular_pleura, draw_rib
-from core.simulation.lung_base import draw_effusion, draw_liver
+from lungline.core.simulation.consolidation import (
+    Consolidation,
+    ConsolidationKind,
+    draw_consolidation,
+)
+from lungline.core.simulation.consolidation_mimics import draw_irregular_pleura, draw_rib
+from lungline.core.simulation.lung_base import draw_effusion, draw_liver
 
 PLEURA = np.full(100, 0.25, np.float32)
 LUNG = np.full((100, 100), 0.5, np.float32)

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.errors import LunglineError
-from core.media.beam import BeamKind
-from core.media.repeats import RepeatDetector
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import LIMITS, LookAlike, Scene
+from lungline.core.errors import LunglineError
+from lungline.core.media.beam import BeamKind
+from lungline.core.media.repeats import RepeatDetector
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import LIMITS, LookAlike, Scene
 
 FLAT = {"probe": "linear", "depth_cm": 8.0, "chest_wall_cm": 2.0, "ribs": False}
 SIDE = 200

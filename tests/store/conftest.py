@@ -1,7 +1,7 @@
 import pytest
 
-from core.inference.models import shipped_models
-from core.store.library import Library
+from lungline.core.inference.models import shipped_models
+from lungline.core.store.library import Library
 
 
 @pytest.fixture

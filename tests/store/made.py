@@ -8,13 +8,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from core.inference.analysis import Analysis, FrameResult
-from core.inference.bundle import CARD
-from core.inference.views import View
-from core.media.beam import Beam
-from core.media.video import write_video
-from core.store.analyses import insert_analysis
-from core.store.database import now
+from lungline.core.inference.analysis import Analysis, FrameResult
+from lungline.core.inference.bundle import CARD
+from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam
+from lungline.core.media.video import write_video
+from lungline.core.store.analyses import insert_analysis
+from lungline.core.store.database import now
 
 SIDE = 96
 BEAM = Beam.whole((SIDE, SIDE))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from core.store.download import MIRROR_VARIABLE
+from lungline.core.workflows.download import MIRROR_VARIABLE
 
 
 @contextmanager

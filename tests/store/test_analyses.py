@@ -5,11 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.clinical.findings import Finding
-from core.media.beam import Beam
-from core.store import analyses
-from core.store.library import Library
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.media.beam import Beam
+from lungline.core.store import analyses
+from lungline.core.store.library import Library
 from tests.store.made import BEAM, SIDE, video
 
 LEFT_HALF = Beam.rectangle((SIDE, SIDE), (0, 0, SIDE / 2, SIDE))

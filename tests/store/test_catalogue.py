@@ -1,6 +1,6 @@
 import csv
 
-from core.store.catalogue import CATALOGUE, CREDITS, read_catalogue, sample
+from lungline.core.tables.catalogue import CATALOGUE, CREDITS, read_catalogue, sample
 
 
 def test_every_clip_has_a_credit_a_licence_a_pinned_address_and_its_own_checksum():

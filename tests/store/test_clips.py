@@ -4,15 +4,15 @@ import stat
 
 import pytest
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.clinical.findings import Finding
-from core.errors import LunglineError
-from core.media.clip import open_clip
-from core.store.catalogue import read_catalogue
-from core.store.clips import PUBLISHERS
-from core.store.library import DATABASE, Library
-from core.store.readings import Reading
-from core.store.worklist import Worklist
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.media.clip import open_clip
+from lungline.core.store.clips import PUBLISHERS
+from lungline.core.store.library import DATABASE, Library
+from lungline.core.store.readings import Reading
+from lungline.core.store.worklist import Worklist
+from lungline.core.tables.catalogue import read_catalogue
 from tests.store.made import BEAM, still, stored_bytes, video
 
 

@@ -4,9 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from core.errors import LunglineError
-from core.store.catalogue import read_catalogue
-from core.store.download import MIRROR_VARIABLE, download_to_folder, download_to_library
+from lungline.core.errors import LunglineError
+from lungline.core.tables.catalogue import read_catalogue
+from lungline.core.workflows.download import (
+    MIRROR_VARIABLE,
+    download_to_folder,
+    download_to_library,
+)
 from tests.store.made import still
 from tests.store.mirror import mirror_of
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from core.store import database
-from core.store.database import StoreError
-from core.store.imports import Outcome
-from core.store.library import DATABASE, Library
-from core.store.readings import Reading, insert_readings
+from lungline.core.store import database
+from lungline.core.store.database import StoreError
+from lungline.core.store.imports import Outcome
+from lungline.core.store.library import DATABASE, Library
+from lungline.core.store.readings import Reading, insert_readings
 from tests.store.made import still, stored_bytes, video
 
 # Forking from a server that has the library loaded saves a second of imports for each kill.

@@ -2,10 +2,10 @@ from datetime import datetime
 
 import pytest
 
-from core.clinical.exam import BLines, ZoneReading
-from core.clinical.zones import Protocol
-from core.errors import LunglineError
-from core.store.library import Library
+from lungline.core.clinical.exam import BLines, ZoneReading
+from lungline.core.clinical.zones import Protocol
+from lungline.core.errors import LunglineError
+from lungline.core.store.library import Library
 from tests.store.made import still, stored_bytes
 
 R1, R2 = Protocol.EIGHT.zones[:2]

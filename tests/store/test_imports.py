@@ -4,10 +4,10 @@ import zipfile
 
 import pytest
 
-from core.errors import LunglineError
-from core.store.imports import Outcome
-from core.store.library import Library
-from core.store.worker import Worker
+from lungline.core.errors import LunglineError
+from lungline.core.store.imports import Outcome
+from lungline.core.store.library import Library
+from lungline.core.workflows.worker import Worker
 from tests.store.made import still, stored_bytes, video
 
 EXPORT = {

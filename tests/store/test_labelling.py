@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.clinical.findings import Finding
-from core.reports.tables import table_bytes
-from core.store import exports
-from core.store.labelling import apply_labels
-from core.store.labels import read_labels
-from core.store.readings import Grade, Reading
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.store.readings import Grade, Reading
+from lungline.core.tables.csv_writer import table_bytes
+from lungline.core.tables.labels import read_labels
+from lungline.core.workflows import exports
+from lungline.core.workflows.labelling import apply_labels
 from tests.store.made import SIDE, still
 
 B_LINES = Finding.B_LINES

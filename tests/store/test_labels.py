@@ -4,10 +4,10 @@ import zipfile
 import openpyxl
 import pytest
 
-from core.clinical.findings import Finding
-from core.errors import LunglineError
-from core.store.label_matching import match_labels
-from core.store.labels import read_labels
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.tables.label_matching import match_labels
+from lungline.core.tables.labels import read_labels
 
 B, C = Finding.B_LINES, Finding.CONSOLIDATION
 

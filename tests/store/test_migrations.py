@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from core.store.database import StoreError
-from core.store.library import DATABASE, Library
-from core.store.migrations import SCHEMA, migrate
+from lungline.core.store.database import StoreError
+from lungline.core.store.library import DATABASE, Library
+from lungline.core.store.migrations import SCHEMA, migrate
 from tests.store.made import still
 
 

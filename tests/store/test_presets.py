@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.errors import LunglineError
-from core.store.library import Library, preset_points
-from core.store.presets import Preset
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+from lungline.core.store.library import Library, preset_points
+from lungline.core.store.presets import Preset
 
 B_LINES = Finding.B_LINES
 

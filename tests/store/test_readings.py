@@ -2,10 +2,10 @@ import math
 
 import pytest
 
-from core.clinical.findings import Finding
-from core.errors import LunglineError
-from core.store.agreement import agreement
-from core.store.readings import Grade, Reading, insert_readings
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.evaluation.agreement import agreement
+from lungline.core.store.readings import Grade, Reading, insert_readings
 from tests.store.made import insert_clip, still
 
 B_LINES = Finding.B_LINES

@@ -3,15 +3,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.clinical.calls import call
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.inference.views import View
-from core.store.analyses import insert_analysis
-from core.store.catalogue import read_catalogue
-from core.store.presets import Preset
-from core.store.readings import Reading
-from core.store.worklist import CallFilter, Disagreement, LabelFilter, Order, Query, Worklist
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.inference.views import View
+from lungline.core.store.analyses import insert_analysis
+from lungline.core.store.presets import Preset
+from lungline.core.store.readings import Reading
+from lungline.core.store.worklist import (
+    CallFilter,
+    Disagreement,
+    LabelFilter,
+    Order,
+    Query,
+    Worklist,
+)
+from lungline.core.tables.catalogue import read_catalogue
 from tests.store.made import add_scored, analysis_with, insert_clip
 
 B_LINES = Finding.B_LINES

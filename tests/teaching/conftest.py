@@ -1,10 +1,10 @@
 import pytest
 
-from core.media.video import write_video
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.library import Library
-from core.store.readings import Reading
+from lungline.core.media.video import write_video
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.library import Library
+from lungline.core.store.readings import Reading
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core.paths import ROOT
-from core.teaching.lessons import SHIPPED_LESSONS, read_lesson
+from lungline.core.paths import ROOT
+from lungline.core.workflows.teaching.lessons import SHIPPED_LESSONS, read_lesson
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED_LESSONS.glob("*.toml")), ids=lambda path: path.stem)

@@ -3,20 +3,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
-from core.inference.models import shipped_models
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.catalogue import read_catalogue
-from core.store.cohort_sources import reference_cohort
-from core.store.quiz import Basis, ClipSet
-from core.store.readings import Reading
-from core.teaching.examples import Example, Opinion, labelled_examples, opinion
-from core.teaching.held_out import teaching_cohorts
-from core.teaching.lessons import Pick
-from core.teaching.picks import real_example
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.evaluation.cohort_sources import reference_cohort
+from lungline.core.inference.models import shipped_models
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.quiz import Basis, ClipSet
+from lungline.core.store.readings import Reading
+from lungline.core.tables.catalogue import read_catalogue
+from lungline.core.workflows.teaching.example_choice import real_example
+from lungline.core.workflows.teaching.examples import Example, Opinion, labelled_examples, opinion
+from lungline.core.workflows.teaching.held_out import teaching_cohorts
+from lungline.core.workflows.teaching.lessons import Pick
 from tests.store.made import add_scored
 
 B_LINES = Finding.B_LINES
@@ -73,7 +73,10 @@ def test_the_false_alarm_shown_is_one_that_the_heatmap_still_lights_up(library, 
         library.readings.add(Reading(clip_id, "Ada", b_lines=False))
         trace = Trace(np.arange(40) / 20, np.full(40, p))
         held_out[clip_id] = Opinion(B_LINES, trace, OperatingPoint(0.5, 3), "", Basis.OUT_OF_FOLD)
-    monkeypatch.setattr("core.teaching.picks.out_of_fold", lambda _, clip_id: held_out[clip_id])
+    monkeypatch.setattr(
+        "lungline.core.workflows.teaching.example_choice.out_of_fold",
+        lambda _, clip_id: held_out[clip_id],
+    )
     assert real_example(library, models, B_LINES, Pick.FALSE_ALARM).clip.id == still_wrong
 
 

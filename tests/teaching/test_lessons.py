@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from core.paths import ROOT
-from core.store.catalogue import read_catalogue
-from core.teaching.lessons import LessonError, Pick, read_course, read_lesson
+from lungline.core.paths import ROOT
+from lungline.core.tables.catalogue import read_catalogue
+from lungline.core.workflows.teaching.lessons import LessonError, Pick, read_course, read_lesson
 
 LESSON = """
 title = "Depth"

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from core.teaching.progress import WINDOW, over_time, results_csv, standing
+from lungline.core.workflows.teaching.progress import WINDOW, over_time, results_csv, standing
 from tests.teaching.answers import answered
 
 

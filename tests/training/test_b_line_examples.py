@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.inference.lines import marks
-from core.simulation.b_lines import BLine, draw_b_lines
-from core.simulation.texture import centres
-from core.training.augment import augment_real, paper_augmentation
-from core.training.b_line_examples import paint_example
-from core.training.clips import TrainingClip
-from core.training.pleura import find_pleura
+from lungline.core.inference.lines import marks
+from lungline.core.simulation.b_lines import BLine, draw_b_lines
+from lungline.core.simulation.texture import centres
+from lungline.core.training.b_lines.examples import paint_example
+from lungline.core.training.shared.augment import augment_real, paper_augmentation
+from lungline.core.training.shared.clips import TrainingClip
+from lungline.core.training.shared.pleura import find_pleura
 
 
 def lung(size=128):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from core.clinical.findings import Finding
-from core.clinical.trace import Trace
-from core.inference.classifier import logistic
-from core.training.calibration import RAW_SLOPE, calibrate
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.trace import Trace
+from lungline.core.inference.classifier import logistic
+from lungline.core.training.shared.calibration import RAW_SLOPE, calibrate
 
 
 def raw_trace(logits):

@@ -9,29 +9,34 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.cli.main import main
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.files import checksum
-from core.inference.analyser import analyse_clip
-from core.inference.bundle import Bundle
-from core.inference.detector import decode
-from core.inference.models import shipped_models
-from core.media.beam import Beam
-from core.media.video import write_video
-from core.reports.coco import BoxedFrame, coco_json
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.training.box_figures import BoxResult
-from core.training.boxed_frames import HELD_SIZE, BoxedSample, read_boxed_samples
-from core.training.calibration import Calibration
-from core.training.clip_picker import ClipPicker
-from core.training.clips import LabelledClip, TrainingClip, load_frames
-from core.training.consolidation_figures import consolidation_figures
-from core.training.dataset import read_dataset
-from core.training.detector_examples import Example, filling_beam, painted_example, real_example
-from core.training.held_out import HeldOut
+from lungline.core.cli.main import main
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.box_figures import BoxResult
+from lungline.core.evaluation.boxed_frames import HELD_SIZE, BoxedSample, read_boxed_samples
+from lungline.core.evaluation.dataset import read_dataset
+from lungline.core.files import checksum
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.detector import decode
+from lungline.core.inference.models import shipped_models
+from lungline.core.media.beam import Beam
+from lungline.core.media.video import write_video
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.tables.coco import BoxedFrame, coco_json
+from lungline.core.training.consolidation.figures import consolidation_figures
+from lungline.core.training.detector.examples import (
+    BoxedPicture,
+    filling_beam,
+    painted_example,
+    real_example,
+)
+from lungline.core.training.shared.calibration import Calibration
+from lungline.core.training.shared.clip_picker import ClipPicker
+from lungline.core.training.shared.clips import LabelledClip, TrainingClip, load_frames
+from lungline.core.training.shared.held_out import HeldOut
 
 LESION = BoxLabel.CONSOLIDATION
 MIDDLE = Box(0.4, 0.25, 0.6, 0.45)
@@ -102,7 +107,7 @@ def test_the_detector_needs_boxes(folder, tmp_path):
 
 
 def test_boxes_find_their_clip_by_checksum_or_name_and_the_rest_are_reported(folder):
-    from core.training.networks import DETECTOR_INPUT
+    from lungline.core.training.shared.networks import DETECTOR_INPUT
 
     clips = read_dataset(folder, folder / "labels.csv", Finding.CONSOLIDATION).clips
     renamed = boxed("other name", sha256=checksum(folder / "b1.mp4"))
@@ -145,13 +150,13 @@ def test_a_painted_box_follows_its_lesion_into_any_beam(rng):
 
 
 def test_the_training_targets_decode_to_the_boxes_they_came_from():
-    from core.training.detector_recipe import CENTRAL, targets
+    from lungline.core.training.detector.recipe import CENTRAL, targets
 
     boxes = {
         LESION: np.array([MIDDLE.edges]),
         BoxLabel.PLEURAL_LINE: np.array([[0.1, 0.2, 0.9, 0.24]]),
     }
-    reaches, closeness = targets(Example(None, boxes), 16)
+    reaches, closeness = targets(BoxedPicture(None, boxes), 16)
     scores = np.where(closeness > CENTRAL, closeness, -9).reshape(16, 16, 2)
     found = {label: edges for label, edges, _ in decode(scores, np.log(reaches))}
     for label in BoxLabel:
@@ -182,9 +187,9 @@ def test_negatives_are_drawn_mostly_from_where_the_positives_come_from():
 
 
 def test_the_papers_network_learns_from_the_same_batches(folder, tmp_path):
-    from core.training.consolidation_recipe import Course, Mix
-    from core.training.networks import BEAM_INPUT, build
-    from core.training.options import choose_recipe
+    from lungline.core.training.consolidation.recipe import Course, Mix
+    from lungline.core.training.options import choose_recipe
+    from lungline.core.training.shared.networks import BEAM_INPUT, build
 
     model = build(choose_recipe(Finding.CONSOLIDATION, "paper", None, None, None).architecture)
     sources = read_dataset(folder, folder / "labels.csv", Finding.CONSOLIDATION).clips[:2]

@@ -1,13 +1,13 @@
 import numpy as np
 
-from core.training.clips import HELD_SIZE, TrainingClip
+from lungline.core.training.shared.clips import HELD_SIZE, TrainingClip
 
 
 def test_the_frames_that_a_network_suspects_are_drawn_once_it_has_reviewed_them():
     import keras
 
-    from core.training.frame_scores import FrameScores, draw_frames
-    from core.training.networks import PICTURE_INPUT
+    from lungline.core.training.shared.frame_scores import FrameScores, draw_frames
+    from lungline.core.training.shared.networks import PICTURE_INPUT
 
     image = keras.Input(PICTURE_INPUT.shape)
     brightness = keras.layers.GlobalAveragePooling2D()(image)

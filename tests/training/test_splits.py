@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.errors import LunglineError
-from core.training.clips import LabelledClip
-from core.training.splits import LeakError, hold_out, patient_folds
+from lungline.core.errors import LunglineError
+from lungline.core.training.shared.clips import LabelledClip
+from lungline.core.training.shared.splits import LeakError, hold_out, patient_folds
 
 
 def clip(patient, label=True, **columns):

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from core.cli.main import main
-from core.clinical.findings import Finding
-from core.files import checksum
-from core.inference.analyser import analyse_clip
-from core.inference.bundle import Bundle
-from core.inference.models import load_models, shipped_models
-from core.media.video import write_video
-from core.reports.trace_table import read_traces
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
+from lungline.core.cli.main import main
+from lungline.core.clinical.findings import Finding
+from lungline.core.files import checksum
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.models import load_models, shipped_models
+from lungline.core.media.video import write_video
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.tables.trace_table import read_traces
 
 PATIENTS = "abcd"
 
@@ -42,7 +42,7 @@ ROWS = [f"{patient}{label}.mp4,{patient},{label}" for patient in PATIENTS for la
 
 
 def test_fine_tuning_resumes_and_gives_a_model_that_scores(clips, tmp_path, monkeypatch):
-    from core.training import kept_models
+    from lungline.core.training.shared import kept_models
 
     options = ["--start-from", "shipped", "--folds", 2, "--steps", 2]
     options += ["--traces", tmp_path / "held.csv"]
@@ -80,7 +80,7 @@ def test_fine_tuning_resumes_and_gives_a_model_that_scores(clips, tmp_path, monk
 def test_an_interrupted_fit_ends_with_the_same_weights(tmp_path):
     import keras
 
-    from core.training.fit import Schedule, fit
+    from lungline.core.training.shared.fit import Schedule, fit
 
     def fitted(checkpoint, stop_at=None):
         keras.utils.set_random_seed(0)

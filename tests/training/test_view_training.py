@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from core.cli.main import main
-from core.errors import LunglineError
-from core.inference.analyser import analyse_clip
-from core.inference.models import load_models
-from core.inference.view_check import Reading
-from core.media.video import write_video
-from core.simulation.organs import draw_heart
-from core.simulation.other_modes import on_picture
-from core.training.clips import LabelledClip
-from core.training.view_data import source_folds, view_clips
-from core.training.view_trials import Trial, choose_limits
+from lungline.core.cli.main import main
+from lungline.core.errors import LunglineError
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.models import load_models
+from lungline.core.inference.view_check import ViewEvidence
+from lungline.core.media.video import write_video
+from lungline.core.simulation.organs import draw_heart
+from lungline.core.simulation.other_modes import on_picture
+from lungline.core.training.shared.clips import LabelledClip
+from lungline.core.training.view.data import source_folds, view_clips
+from lungline.core.training.view.trials import Trial, choose_limits
 from tests.media.scans import CONVEX, SECTOR, scan
 
 NO_LIMITS = np.zeros(4)
@@ -35,7 +35,7 @@ def other_views(folder, *rows):
 
 
 def trial(organ_odds, lung=True, cohort="Lung"):
-    readings = [Reading(None, False, np.array([-9, -9, -9, odds])) for odds in organ_odds]
+    readings = [ViewEvidence(None, False, np.array([-9, -9, -9, odds])) for odds in organ_odds]
     return Trial(cohort, "", lung, [(each, n / 20, False) for n, each in enumerate(readings)])
 
 
@@ -75,7 +75,7 @@ def test_an_organ_that_could_still_be_called_positive_does_not_count_as_refused(
 
 
 def test_the_train_command_writes_a_view_check_that_serves(tmp_path, monkeypatch):
-    monkeypatch.setattr("core.training.networks.load_imagenet", lambda *_: None)
+    monkeypatch.setattr("lungline.core.training.shared.networks.load_imagenet", lambda *_: None)
     for seed in range(2):
         heart = on_picture(draw_heart(128, np.random.default_rng(seed)), SECTOR)
         write_video([heart] * 2, 10, tmp_path / f"heart{seed}.mp4")

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ...clinical.exam import BLines, Exam, ZoneReading
-from ...clinical.findings import Finding
-from ...clinical.zones import Zone
-from ...inference.model_reading import ModelReading
+from lungline.core.clinical.exam import BLines, Exam, ZoneReading
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.zones import Zone
+from lungline.core.inference.model_reading import ModelReading
 
 LEGEND = "B: B-lines in one rib space. Consol.: consolidation. Score: aeration. ?: not assessed."
 _B_LINES = {BLines.NONE: "No B", BLines.FEW: "1–2 B", BLines.MANY: "3+ B"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...clinical.zones import Protocol, Side, Site, Zone
+from lungline.core.clinical.zones import Protocol, Side, Site, Zone
 
 WIDTH, HEIGHT = 240, 184
 Points = list[list[float]]

@@ -7,16 +7,17 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from ...clinical.boxes import Detection
-from ...clinical.exam import Exam, ZoneReading
-from ...clinical.findings import Finding
-from ...clinical.operating_point import OperatingPoint
-from ...clinical.zone_names import PROPOSAL_CAUTION
-from ...clinical.zones import Protocol, Zone
-from ...inference.model_reading import ModelReading
-from ...inference.models import Models
-from ...media.clip import open_clip
-from ...media.reader import Study
+from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.exam import Exam, ZoneReading
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.zone_names import PROPOSAL_CAUTION
+from lungline.core.clinical.zones import Protocol, Zone
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.models import Models
+from lungline.core.media.clip import open_clip
+from lungline.core.media.reader import Study
+
 from .dicom_values import altered_identifiers
 
 TRAINING_CAUTION = "A model trained on these clips, so it looks better here than on a new patient"

@@ -7,8 +7,9 @@ from importlib.metadata import version
 
 from pydicom import Dataset, FileMetaDataset, uid
 
-from ...errors import LunglineError
-from ...media.reader import Study
+from lungline.core.errors import LunglineError
+from lungline.core.media.reader import Study
+
 from .content import Report
 from .dicom_values import fitted, made_legal, uid_from
 from .document import as_pdf

@@ -7,7 +7,7 @@ import re
 import uuid
 from datetime import datetime
 
-from ...media.reader import Study
+from lungline.core.media.reader import Study
 
 # The fields by which a PACS files a report, so that the user is told if one cannot be copied.
 _IDENTIFIERS = {

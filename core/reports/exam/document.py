@@ -1,10 +1,11 @@
 """The PDF: the clinician's findings, then the models', then the evidence for each clip."""
 
-from ...clinical.exam import ZONE_RULE, Exam, Sign
-from ...clinical.exam_summary import CLINICIAN_SCOPE, conclusion, coverage, tally
-from ...clinical.findings import NOT_ASSESSED, UNCERTAIN, Finding
-from ...clinical.zones import Side
-from ..pdf import INK, MUTED, ORANGE, Document
+from lungline.core.clinical.exam import ZONE_RULE, Exam, Sign
+from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE, conclusion, coverage, tally
+from lungline.core.clinical.findings import NOT_ASSESSED, UNCERTAIN, Finding
+from lungline.core.clinical.zones import Side
+from lungline.core.reports.pdf import INK, MUTED, ORANGE, Document
+
 from . import pdf_chest, pdf_evidence
 from .captions import clinician_captions, model_caption
 from .content import Report, ReportedClip

@@ -5,7 +5,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
 
-from ...errors import LunglineError
+from lungline.core.errors import LunglineError
+
 from .content import Report
 from .dicom import as_dicom, source_study
 from .document import as_pdf
@@ -13,7 +14,7 @@ from .movie import readable_clips, write_mp4
 from .records import as_csv, as_json
 
 
-class Format(StrEnum):
+class ReportFormat(StrEnum):
     """The value is the file's extension."""
 
     PDF = "pdf"
@@ -23,7 +24,7 @@ class Format(StrEnum):
     MP4 = "mp4"
 
     @classmethod
-    def of(cls, path: Path) -> "Format":
+    def of(cls, path: Path) -> "ReportFormat":
         extension = path.suffix.lower().removeprefix(".")
         if extension not in list(cls):
             endings = ", ".join(f".{each}" for each in cls)
@@ -32,26 +33,26 @@ class Format(StrEnum):
 
     @property
     def mime(self) -> str:
-        special = {Format.CSV: "text/csv", Format.MP4: "video/mp4"}
+        special = {ReportFormat.CSV: "text/csv", ReportFormat.MP4: "video/mp4"}
         return special.get(self, f"application/{self.name.lower()}")
 
     def check(self, report: Report) -> None:
         """Raise, without the work of rendering, if the report cannot be written in this format."""
-        if self is Format.DICOM:
+        if self is ReportFormat.DICOM:
             source_study(report)
-        elif self is Format.MP4:
+        elif self is ReportFormat.MP4:
             readable_clips(report)
 
     def write(self, report: Report, file: BinaryIO) -> None:
         """A video goes to the file as it is made, since it grows with its clips."""
-        if self is Format.MP4:
+        if self is ReportFormat.MP4:
             write_mp4(report, file)
             return
         makers = {
-            Format.PDF: as_pdf,
-            Format.DICOM: as_dicom,
-            Format.CSV: as_csv,
-            Format.JSON: as_json,
+            ReportFormat.PDF: as_pdf,
+            ReportFormat.DICOM: as_dicom,
+            ReportFormat.CSV: as_csv,
+            ReportFormat.JSON: as_json,
         }
         file.write(makers[self](report))
 

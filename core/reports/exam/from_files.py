@@ -5,15 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ...clinical.findings import Finding
-from ...clinical.operating_point import OperatingPoint
-from ...clinical.zone_names import propose
-from ...clinical.zones import Protocol
-from ...files import checksum
-from ...inference.analyser import Progress, analyse_clip
-from ...inference.model_reading import ModelReading
-from ...inference.models import Models
-from ...media.errors import MediaError
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.zone_names import propose
+from lungline.core.clinical.zones import Protocol
+from lungline.core.files import checksum
+from lungline.core.inference.analyser import Progress, analyse_clip
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.models import Models
+from lungline.core.media.errors import MediaError
+
 from .content import Report, ReportedClip
 
 

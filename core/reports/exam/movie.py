@@ -6,11 +6,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ...errors import LunglineError
-from ...inference.model_reading import ModelReading
-from ...media.clip import open_clip
-from ...media.frame import ASSUMED_FPS
-from ...media.video import write_video
+from lungline.core.errors import LunglineError
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.media.clip import open_clip
+from lungline.core.media.frame import ASSUMED_FPS
+from lungline.core.media.video import write_video
+
 from .content import Report, ReportedClip
 from .slide import Slide
 

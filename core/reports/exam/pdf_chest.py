@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from ...clinical.zones import Protocol, Zone
-from .. import colours
-from ..pdf import BLUE, INK, MUTED, ORANGE, PINK, RULE, WASH, Document
+from lungline.core.clinical.zones import Protocol, Zone
+from lungline.core.reports import colours
+from lungline.core.reports.pdf import BLUE, INK, MUTED, ORANGE, PINK, RULE, WASH, Document
+
 from .captions import LEGEND, NO_CLIP, Caption, Tone
 from .chest import HEIGHT, WIDTH, ChestView, Points, chest_views
 

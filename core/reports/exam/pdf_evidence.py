@@ -7,11 +7,12 @@ from itertools import islice
 import numpy as np
 from PIL import Image
 
-from ...clinical.findings import Finding
-from ...inference.model_reading import ModelReading
-from ...media.clip import open_clip
-from ..pdf import GREEN, MUTED, ORANGE, PINK, Document
-from ..pdf_plot import Axis, Series, plot
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.media.clip import open_clip
+from lungline.core.reports.pdf import GREEN, MUTED, ORANGE, PINK, Document
+from lungline.core.reports.pdf_plot import Axis, Series, plot
+
 from .content import Report, ReportedClip
 from .pictures import beam_picture, why_withheld
 

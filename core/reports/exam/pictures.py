@@ -6,16 +6,16 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ...clinical.boxes import Detection
-from ...clinical.findings import Finding
-from ...inference.analysis import Analysis
-from ...inference.lines import lines_in
-from ...inference.model_reading import ModelReading
-from ...inference.view_check import SMOOTHING_S
-from ...inference.views import View
-from ...media.frame import Frame
-from .. import colours
-from ..overlay import draw_overlay
+from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.lines import lines_in
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.view_check import SMOOTHING_S
+from lungline.core.inference.views import View
+from lungline.core.media.frame import Frame
+from lungline.core.reports import colours
+from lungline.core.reports.overlay import draw_overlay
 
 # Any other frame may be a menu or a patient form, with text where the beam used to be.
 _SCANS = (View.LUNG, View.NO_CONTACT, View.COLOUR_DOPPLER, View.OTHER_ORGAN)

@@ -6,20 +6,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
 from typing import Any
 
-from ...clinical.boxes import Detection
-from ...clinical.exam import Exam, Sign, ZoneReading
-from ...clinical.exam_summary import (
+from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.exam import Exam, Sign, ZoneReading
+from lungline.core.clinical.exam_summary import (
     CLINICIAN_SCOPE,
     aeration_total,
     conclusion,
     eight_zone_positive,
     tally,
 )
-from ...clinical.findings import NOT_ASSESSED, Finding
-from ...clinical.zones import Side, Zone
-from ...inference.model_reading import ModelReading
-from ..pdf import NOTICE
-from ..tables import table_bytes
+from lungline.core.clinical.findings import NOT_ASSESSED, Finding
+from lungline.core.clinical.zones import Side, Zone
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.reports.pdf import NOTICE
+from lungline.core.tables.csv_writer import table_bytes
+
 from .content import Report, ReportedClip
 
 FORMAT = 1

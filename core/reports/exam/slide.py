@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ...clinical.findings import NOT_ASSESSED, UNCERTAIN, Finding
-from ...inference.model_reading import ModelReading
-from ...inference.views import View
-from ...media.frame import Frame, resize
-from .. import colours, fonts
-from ..pdf import NOTICE
+from lungline.core.clinical.findings import NOT_ASSESSED, UNCERTAIN, Finding
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.views import View
+from lungline.core.media.frame import Frame, resize
+from lungline.core.reports import colours, fonts
+from lungline.core.reports.pdf import NOTICE
+
 from .content import Report, ReportedClip
 from .pictures import beam_picture, why_withheld
 

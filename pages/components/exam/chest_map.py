@@ -5,19 +5,20 @@ from typing import Any
 
 import streamlit as st
 
-from core.clinical.exam import Exam
-from core.clinical.zones import Zone
-from core.reports import colours
-from core.reports.exam.captions import (
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.zones import Zone
+from lungline.core.reports import colours
+from lungline.core.reports.exam.captions import (
     NO_CLIP,
     Caption,
     Tone,
     clinician_captions,
     model_caption,
 )
-from core.reports.exam.chest import HEIGHT, WIDTH, ZoneShape, chest_views
-from pages.components.exam.sitting import Sitting
-from pages.components.web import component_beside
+from lungline.core.reports.exam.chest import HEIGHT, WIDTH, ZoneShape, chest_views
+from lungline.pages.components.common.web import component_beside
+
+from .open_exam import OpenExam
 
 _INKS = {
     Tone.CONSOLIDATION: colours.CONSOLIDATION,
@@ -28,10 +29,10 @@ _INKS = {
 }
 
 
-def suggestions(sitting: Sitting) -> dict[Zone, Caption]:
+def suggestions(opened: OpenExam) -> dict[Zone, Caption]:
     """What the model says in the zones that wait for a clinician."""
-    waiting = sitting.exam.unconfirmed - sitting.hidden
-    return {zone: model_caption(sitting.report.by_zone[zone].model) for zone in waiting}
+    waiting = opened.exam.unconfirmed - opened.hidden
+    return {zone: model_caption(opened.report.by_zone[zone].model) for zone in waiting}
 
 
 def chest_map(

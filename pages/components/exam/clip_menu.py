@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from core.clinical.exam import Exam
-from core.clinical.zones import Zone
-from core.errors import LunglineError
-from core.store.clips import ClipRecord
-from pages.components.importing import import_uploads
-from pages.components.resources import library
-from pages.components.review.blinding import code_name, is_blinded
-from pages.components.text import plain
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.zones import Zone
+from lungline.core.errors import LunglineError
+from lungline.core.store.clips import ClipRecord
+from lungline.pages.components.common.importing import import_uploads
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.review.blinding import code_name, is_blinded
 
 # The Clips view searches the rest by name.
 _CLIPS_IN_MENU = 300

@@ -4,19 +4,20 @@ from functools import partial
 
 import streamlit as st
 
-from core.clinical.exam import Exam, ZoneReading
-from core.clinical.exam_comparison import Comparison
-from core.clinical.exam_summary import CLINICIAN_SCOPE
-from pages.components.exam.chest_map import chest_map
-from pages.components.exam.navigation import View, go_to
-from pages.components.exam.sitting import Sitting
-from pages.components.exam.summary import conclusion_card, table
-from pages.components.exam.toolbar import exam_titles
-from pages.components.resources import library
+from lungline.core.clinical.exam import Exam, ZoneReading
+from lungline.core.clinical.exam_comparison import Comparison
+from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE
+from lungline.pages.components.common.resources import library
+
+from .chest_map import chest_map
+from .navigation import ExamView, go_to
+from .open_exam import OpenExam
+from .summary import conclusion_card, table
+from .toolbar import exam_titles
 
 
-def comparison(sitting: Sitting) -> None:
-    exam = sitting.exam
+def comparison(opened: OpenExam) -> None:
+    exam = opened.exam
     others = [e for e in library().exams.all() if e.patient == exam.patient and e.id != exam.id]
     if not others:
         st.info("This patient has no other exam. Start one with **New exam** to compare the two.")
@@ -57,7 +58,7 @@ def _one_exam(exam: Exam, role: str) -> None:
     with st.container(gap="xsmall"):
         badge = " :yellow-badge[Simulated]" * simulated
         st.markdown(f"**{role}** · {exam.when} · {exam.protocol.label}{badge}")
-        chest_map(exam, f"compare_map_{role}", partial(go_to, exam.id, View.ZONES))
+        chest_map(exam, f"compare_map_{role}", partial(go_to, exam.id, ExamView.ZONES))
         conclusion_card(exam)
 
 

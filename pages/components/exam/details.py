@@ -4,12 +4,13 @@ from datetime import datetime
 
 import streamlit as st
 
-from core.clinical.exam import LONGEST_NAME, LONGEST_NOTE, Exam
-from core.clinical.zones import Protocol
-from core.wording import counted
-from pages.components.exam.navigation import go_to
-from pages.components.page import errors_as_messages
-from pages.components.resources import library
+from lungline.core.clinical.exam import LONGEST_NAME, LONGEST_NOTE, Exam
+from lungline.core.clinical.zones import Protocol
+from lungline.core.wording import counted
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.resources import library
+
+from .navigation import go_to
 
 _PROTOCOL_HELP = {
     Protocol.TWELVE: "Front, side and back. Totals the aeration score, 0 to 36.",

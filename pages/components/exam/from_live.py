@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from core.clinical.exam import Exam
-from core.clinical.zones import Zone
-from pages.components.exam.toolbar import exam_titles
-from pages.components.resources import library
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.zones import Zone
+from lungline.pages.components.common.resources import library
+
+from .toolbar import exam_titles
 
 _EXAM = "live_exam"
 _LIBRARY_ONLY = ""

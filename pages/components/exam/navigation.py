@@ -4,14 +4,14 @@ from enum import StrEnum
 
 import streamlit as st
 
-from core.clinical.exam import Exam
-from core.clinical.zones import Zone
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.zones import Zone
 
 VIEW = "exam_view"
 OPEN_EXAM = "exam_open"
 
 
-class View(StrEnum):
+class ExamView(StrEnum):
     CLIPS = "Clips"
     ZONES = "Zones"
     SUMMARY = "Summary and reports"
@@ -28,7 +28,7 @@ def open_exam(exams: list[Exam]) -> Exam:
         st.query_params.clear()
     exam = by_id.get(linked or "") or by_id.get(state.get(OPEN_EXAM, "")) or exams[0]
     if state.get(OPEN_EXAM) != exam.id or VIEW not in state:
-        state[VIEW] = View.ZONES if exam.clips else View.CLIPS
+        state[VIEW] = ExamView.ZONES if exam.clips else ExamView.CLIPS
     state[OPEN_EXAM] = exam.id
     if linked != exam.id:
         st.query_params["exam"] = exam.id
@@ -46,7 +46,7 @@ def open_zone(exam: Exam) -> Zone:
     return zone
 
 
-def go_to(exam_id: str, view: View | None = None, zone_code: str | None = None) -> None:
+def go_to(exam_id: str, view: ExamView | None = None, zone_code: str | None = None) -> None:
     """Call it from a callback, or rerun afterwards."""
     st.query_params.from_dict({"exam": exam_id} | ({"zone": zone_code} if zone_code else {}))
     if view:

@@ -2,25 +2,26 @@
 
 import streamlit as st
 
-from core.clinical.exam import Exam
-from core.clinical.zone_names import PROPOSAL_CAUTION, propose
-from core.clinical.zones import Side, Zone
-from core.store.clips import ClipRecord
-from core.wording import counted
-from pages.components.exam.clip_menu import assign, clip_menu, described, import_for, offered_clips
-from pages.components.exam.from_live import scan_button
-from pages.components.exam.navigation import View, go_to
-from pages.components.exam.sitting import Sitting
-from pages.components.resources import library
-from pages.components.text import plain
-from pages.components.uploads import box_key, dropped_files
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.zone_names import PROPOSAL_CAUTION, propose
+from lungline.core.clinical.zones import Side, Zone
+from lungline.core.store.clips import ClipRecord
+from lungline.core.wording import counted
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.common.uploads import box_key, dropped_files
+
+from .clip_menu import assign, clip_menu, described, import_for, offered_clips
+from .from_live import scan_button
+from .navigation import ExamView, go_to
+from .open_exam import OpenExam
 
 _UPLOAD = "exam_upload"
 _MOST_PROPOSALS_A_ZONE = 3
 
 
-def placing(sitting: Sitting) -> None:
-    exam = sitting.exam
+def placing(opened: OpenExam) -> None:
+    exam = opened.exam
     sources, places = st.columns([1, 3], gap="medium")
     with sources:
         candidates = _candidates(exam)
@@ -82,7 +83,9 @@ def _next_step(exam: Exam, proposed: dict[Zone, list[ClipRecord]], foreign: dict
             label = f"Accept {counted(len(clear), 'proposal')}"
             st.button(label, type="primary", on_click=assign, args=(exam, clear))
         elif exam.clips:
-            st.button("Read the zones", type="primary", on_click=go_to, args=(exam.id, View.ZONES))
+            st.button(
+                "Read the zones", type="primary", on_click=go_to, args=(exam.id, ExamView.ZONES)
+            )
 
 
 def _place(

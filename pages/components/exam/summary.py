@@ -6,27 +6,28 @@ from html import escape
 
 import streamlit as st
 
-from core.clinical.exam import ZONE_RULE, Exam, Sign
-from core.clinical.exam_summary import CLINICIAN_SCOPE, Tally, conclusion, coverage, tally
-from core.clinical.zones import Side
-from core.errors import LunglineError
-from core.reports import colours
-from core.reports.exam.captions import LEGEND
-from core.reports.exam.content import TRAINING_CAUTION
-from pages.components.exam.chest_map import chest_map
-from pages.components.exam.navigation import View, go_to
-from pages.components.exam.sitting import Sitting
-from pages.components.text import plain
+from lungline.core.clinical.exam import ZONE_RULE, Exam, Sign
+from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE, Tally, conclusion, coverage, tally
+from lungline.core.clinical.zones import Side
+from lungline.core.errors import LunglineError
+from lungline.core.reports import colours
+from lungline.core.reports.exam.captions import LEGEND
+from lungline.core.reports.exam.content import TRAINING_CAUTION
+from lungline.pages.components.common.text import plain
+
+from .chest_map import chest_map
+from .navigation import ExamView, go_to
+from .open_exam import OpenExam
 
 
-def summary(sitting: Sitting) -> None:
-    exam = sitting.exam
+def summary(opened: OpenExam) -> None:
+    exam = opened.exam
     chest, words, reports = st.columns([24, 51, 25], gap="medium")
     with chest:
-        chest_map(exam, "summary_map", partial(go_to, exam.id, View.ZONES))
+        chest_map(exam, "summary_map", partial(go_to, exam.id, ExamView.ZONES))
         st.caption(LEGEND)
     with words, st.container(gap="xsmall"):
-        _cautions(sitting)
+        _cautions(opened)
         conclusion_card(exam)
         rows = [
             [sign.label, *(_cell(tally(exam.protocol, exam.readings, s, sign)) for s in Side)]
@@ -40,12 +41,12 @@ def summary(sitting: Sitting) -> None:
             st.markdown(f"**Note** {plain(exam.note)}")
         st.caption(f"{ZONE_RULE} {CLINICIAN_SCOPE}")
     with reports, st.container(border=True, gap="xsmall"):
-        _downloads(sitting)
+        _downloads(opened)
 
 
-def _cautions(sitting: Sitting) -> None:
-    for caution in sitting.report.cautions:
-        if not (sitting.hidden and caution.startswith(TRAINING_CAUTION)):
+def _cautions(opened: OpenExam) -> None:
+    for caution in opened.report.cautions:
+        if not (opened.hidden and caution.startswith(TRAINING_CAUTION)):
             st.markdown(f":yellow[:material/warning: {plain(caution)}]")
 
 
@@ -71,21 +72,24 @@ def _cell(found: Tally) -> str:
     return f"{words} :small[:gray[{found.gap}]]" if found.gap else words
 
 
-def _downloads(sitting: Sitting) -> None:
+def _downloads(opened: OpenExam) -> None:
     # The PDF and DICOM libraries are slow to import, and the other views do without them.
-    from core.reports.exam.formats import Format
+    from lungline.core.reports.exam.formats import ReportFormat
 
-    exam, report = sitting.exam, sitting.report
+    exam, report = opened.exam, opened.report
     st.markdown("**Reports**")
-    if sitting.hidden:
+    if opened.hidden:
         st.caption("Reports show the model. Confirm every zone, or switch Blinded off.")
         return
     offers = {
-        Format.PDF: ("PDF", "Chest maps, findings, key frames and traces."),
-        Format.DICOM: ("DICOM", "The same PDF, for a PACS. It joins the study of DICOM clips."),
-        Format.MP4: ("Annotated video", "Every clip, with no names, for slides."),
-        Format.CSV: ("CSV", "A row for each zone."),
-        Format.JSON: ("JSON", "Everything, with each frame's probability."),
+        ReportFormat.PDF: ("PDF", "Chest maps, findings, key frames and traces."),
+        ReportFormat.DICOM: (
+            "DICOM",
+            "The same PDF, for a PACS. It joins the study of DICOM clips.",
+        ),
+        ReportFormat.MP4: ("Annotated video", "Every clip, with no names, for slides."),
+        ReportFormat.CSV: ("CSV", "A row for each zone."),
+        ReportFormat.JSON: ("JSON", "Everything, with each frame's probability."),
     }
     for chosen, (label, about) in offers.items():
         try:
@@ -100,7 +104,7 @@ def _downloads(sitting: Sitting) -> None:
                 # No name: a download's is seen in places that its content is not.
                 f"exam-{exam.examined_at:%Y-%m-%d}-{exam.short_id}.{chosen}",
                 chosen.mime,
-                type="primary" if chosen is Format.PDF else "secondary",
+                type="primary" if chosen is ReportFormat.PDF else "secondary",
                 icon=":material/download:",
                 on_click="ignore",
                 disabled=bool(problem),

@@ -2,18 +2,19 @@
 
 import streamlit as st
 
-from core.clinical.exam import Exam
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from pages.components.exam.details import edit_dialog, new_dialog
-from pages.components.exam.navigation import VIEW, View, go_to
-from pages.components.resources import library, models
-from pages.components.review.blinding import blinding_toggle
-from pages.components.text import plain
-from pages.components.thresholds import threshold_controls
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.common.thresholds import threshold_controls
+from lungline.pages.components.review.blinding import blinding_toggle
+
+from .details import edit_dialog, new_dialog
+from .navigation import VIEW, ExamView, go_to
 
 
-def toolbar(exam: Exam, exams: list[Exam]) -> tuple[View, dict[Finding, OperatingPoint]]:
+def toolbar(exam: Exam, exams: list[Exam]) -> tuple[ExamView, dict[Finding, OperatingPoint]]:
     titles = exam_titles(exams)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.session_state["exam_picker"] = exam.id
@@ -30,7 +31,7 @@ def toolbar(exam: Exam, exams: list[Exam]) -> tuple[View, dict[Finding, Operatin
         wants_new = st.button("New exam", icon=":material/add:")
         st.space("stretch")
         view = st.segmented_control(
-            "View", list(View), required=True, label_visibility="collapsed", key=VIEW
+            "View", list(ExamView), required=True, label_visibility="collapsed", key=VIEW
         )
         st.space("stretch")
         with st.popover("Thresholds", icon=":material/tune:"):
@@ -43,7 +44,7 @@ def toolbar(exam: Exam, exams: list[Exam]) -> tuple[View, dict[Finding, Operatin
         edit_dialog(exam)
     elif wants_new:
         new_dialog()
-    return View(view or View.ZONES), points
+    return ExamView(view or ExamView.ZONES), points
 
 
 def exam_titles(exams: list[Exam]) -> dict[str, str]:

@@ -2,46 +2,47 @@
 
 import streamlit as st
 
-from core.clinical.exam_summary import conclusion
-from core.clinical.findings import NOT_ASSESSED, Finding
-from core.clinical.zones import Zone
-from core.inference.model_reading import ModelReading
-from core.reports.exam.captions import LEGEND
-from core.reports.exam.content import ReportedClip
-from pages.components.exam.chest_map import chest_map, suggestions
-from pages.components.exam.clip_menu import assign, clip_menu, import_for, offered_clips
-from pages.components.exam.from_live import scan_button
-from pages.components.exam.navigation import go_to, open_zone
-from pages.components.exam.sitting import Sitting
-from pages.components.exam.zone_form import zone_form
-from pages.components.finding_card import finding_card
-from pages.components.page import errors_as_messages
-from pages.components.player.player import player
-from pages.components.player.source import library_source
-from pages.components.review.blinding import harmless
-from pages.components.text import plain
-from pages.components.uploads import box_key, dropped_files
+from lungline.core.clinical.exam_summary import conclusion
+from lungline.core.clinical.findings import NOT_ASSESSED, Finding
+from lungline.core.clinical.zones import Zone
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.reports.exam.captions import LEGEND
+from lungline.core.reports.exam.content import ReportedClip
+from lungline.pages.components.common.finding_card import finding_card
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.common.uploads import box_key, dropped_files
+from lungline.pages.components.player.player import player
+from lungline.pages.components.player.source import library_source
+from lungline.pages.components.review.blinding import harmless
+
+from .chest_map import chest_map, suggestions
+from .clip_menu import assign, clip_menu, import_for, offered_clips
+from .from_live import scan_button
+from .navigation import go_to, open_zone
+from .open_exam import OpenExam
+from .zone_form import zone_form
 
 
-def zones(sitting: Sitting) -> None:
-    exam = sitting.exam
+def zones(opened: OpenExam) -> None:
+    exam = opened.exam
     zone = open_zone(exam)
-    clip, is_hidden = sitting.report.by_zone.get(zone), zone in sitting.hidden
+    clip, is_hidden = opened.report.by_zone.get(zone), zone in opened.hidden
     chest, picture, side = st.columns([24, 49, 27])
     with chest, st.container(gap="xsmall"):
         chest_map(
             exam,
             "exam_map",
             lambda code: go_to(exam.id, zone_code=code),
-            suggested=suggestions(sitting),
+            suggested=suggestions(opened),
             selected=zone,
         )
         st.markdown(f"**{conclusion(exam).headline}**")
         st.caption(f"Solid with ✓: confirmed. Dashed: the model's suggestion. {LEGEND}")
     with picture, st.container(gap="xsmall"):
-        _heading(sitting, zone, clip)
+        _heading(opened, zone, clip)
         if clip is None:
-            _empty_zone(sitting, zone)
+            _empty_zone(opened, zone)
             return
         if clip.model is None:
             nameless = "This clip cannot be shown. Switch Blinded off to see why."
@@ -58,25 +59,25 @@ def zones(sitting: Sitting) -> None:
         st.caption(f"Models: {NOT_ASSESSED}")
 
 
-def _heading(sitting: Sitting, zone: Zone, clip: ReportedClip | None) -> None:
+def _heading(opened: OpenExam, zone: Zone, clip: ReportedClip | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="zone_title"):
         st.markdown(f"**{zone}**", width="content")
-        clip_menu(sitting.exam, zone, offered_clips(sitting.exam), "exam_zone")
-        marks = sitting.report.marks(clip) if clip else []
-        for mark in harmless(marks) if zone in sitting.hidden else marks:
+        clip_menu(opened.exam, zone, offered_clips(opened.exam), "exam_zone")
+        marks = opened.report.marks(clip) if clip else []
+        for mark in harmless(marks) if zone in opened.hidden else marks:
             st.badge(mark, color="yellow")
         if clip:
             st.page_link(
                 "pages/review.py",
                 label="Review",
                 icon=":material/open_in_full:",
-                query_params={"clip": sitting.exam.clips[zone]},
+                query_params={"clip": opened.exam.clips[zone]},
                 help="Open it on the Review page, to correct its mask or boxes.",
             )
 
 
-def _empty_zone(sitting: Sitting, zone: Zone) -> None:
-    exam, name = sitting.exam, f"zone_upload_{zone.code}"
+def _empty_zone(opened: OpenExam, zone: Zone) -> None:
+    exam, name = opened.exam, f"zone_upload_{zone.code}"
     with dropped_files(name) as files:
         clips = import_for(exam, files)
     if len(clips) == 1:

@@ -4,17 +4,18 @@ from typing import Any
 
 import streamlit as st
 
-from core.clinical.exam import AERATION, LONGEST_NOTE, ZONE_RULE, BLines, Exam, ZoneReading
-from core.clinical.findings import Finding
-from core.clinical.zones import Zone
-from core.inference.model_reading import ModelReading
-from pages.components.access import is_local
-from pages.components.exam.navigation import View, go_to
-from pages.components.page import errors_as_messages
-from pages.components.reading_form import reader_name, set_reader
-from pages.components.resources import library
-from pages.components.review.blinding import is_blinded
-from pages.components.text import plain
+from lungline.core.clinical.exam import AERATION, LONGEST_NOTE, ZONE_RULE, BLines, Exam, ZoneReading
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.zones import Zone
+from lungline.core.inference.model_reading import ModelReading
+from lungline.pages.components.common.access import is_local
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.reading_form import reader_name, set_reader
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.review.blinding import is_blinded
+
+from .navigation import ExamView, go_to
 
 _YES_NO = {False: "No", True: "Yes"}
 _QUESTIONS: dict[str, tuple[str, dict[Any, str], str | None]] = {
@@ -117,5 +118,5 @@ def _confirm(exam: Exam, zone: Zone, reading: ZoneReading) -> None:
         if following or exam.empty:
             go_to(exam.id, zone_code=(following or zone).code)
         else:
-            go_to(exam.id, View.SUMMARY)
+            go_to(exam.id, ExamView.SUMMARY)
     st.rerun()

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.clinical.cohort import Cohort
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.statistics import Estimate, of_100_clips, predictive_values, show
-from core.reports import colours
-from core.teaching.held_out import teaching_cohorts
-from pages.components.resources import library, models
-from pages.components.text import plain
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.cohort import Cohort
+from lungline.core.evaluation.statistics import Estimate, of_100_clips, predictive_values, show
+from lungline.core.reports import colours
+from lungline.core.workflows.teaching.held_out import teaching_cohorts
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.text import plain
 
 # By (reference, call), left to right, so that a tile only ever moves between neighbours.
 COLUMNS = {

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from core.media.beam import BeamKind
-from core.simulation.phantom_scene import LIMITS, LookAlike, Scene
+from lungline.core.media.beam import BeamKind
+from lungline.core.simulation.phantom_scene import LIMITS, LookAlike, Scene
 
 
 class Slider(NamedTuple):

@@ -7,23 +7,24 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.clinical.boxes import BoxLabel
-from core.clinical.calls import average_call, call
-from core.clinical.operating_point import OperatingPoint
-from core.simulation.phantom import simulate
-from core.teaching.examples import Example
-from core.teaching.lessons import Exhibit, Step
-from core.teaching.picks import real_example
-from core.wording import counted
-from pages.components.finding_card import finding_card
-from pages.components.learn.cohort import prevalence_exhibit, threshold_exhibit
-from pages.components.learn.controls import scene_controls
-from pages.components.learn.heatmaps import heatmap_exhibit
-from pages.components.learn.stage import Stage
-from pages.components.models.card import TITLES
-from pages.components.resources import library, models
-from pages.components.text import plain
-from pages.components.thresholds import threshold_sliders
+from lungline.core.clinical.boxes import BoxLabel
+from lungline.core.clinical.calls import average_call, call
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.simulation.phantom import simulate
+from lungline.core.wording import counted
+from lungline.core.workflows.teaching.example_choice import real_example
+from lungline.core.workflows.teaching.examples import Example
+from lungline.core.workflows.teaching.lessons import Exhibit, Step
+from lungline.pages.components.common.finding_card import finding_card
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.common.thresholds import threshold_sliders
+from lungline.pages.components.models.card import TITLES
+
+from .cohort import prevalence_exhibit, threshold_exhibit
+from .controls import scene_controls
+from .heatmaps import heatmap_exhibit
+from .stage import Stage
 
 
 class Places(NamedTuple):

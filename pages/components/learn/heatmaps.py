@@ -10,17 +10,18 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.clinical.findings import Finding
-from core.inference.bundle import Bundle
-from core.reports import colours
-from core.reports.overlay import draw_overlay
-from core.store.clips import ClipRecord
-from pages.components.learn.stage import Stage
-from pages.components.resources import models
-from pages.components.text import plain
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.bundle import Bundle
+from lungline.core.reports import colours
+from lungline.core.reports.overlay import draw_overlay
+from lungline.core.store.clips import ClipRecord
+from lungline.pages.components.common.resources import models
+from lungline.pages.components.common.text import plain
+
+from .stage import Stage
 
 if TYPE_CHECKING:
-    from core.inference.explain import Explainer
+    from lungline.core.workflows.teaching.explain import Explainer
 
 _ASKED = "learn_methods_asked"
 
@@ -87,7 +88,7 @@ def _maps(key: str, _bundle: Bundle, _stage: Stage, frame: int) -> dict[str, np.
 
 @st.cache_resource(show_spinner=False, max_entries=1)
 def _explainer(version: str, _bundle: Bundle) -> "Explainer":
-    from core.inference.explain import Explainer
+    from lungline.core.workflows.teaching.explain import Explainer
 
     return Explainer(_bundle)
 

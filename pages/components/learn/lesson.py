@@ -3,9 +3,10 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.teaching.lessons import Lesson, Question, Step, read_course
-from pages.components.learn.exhibits import Places, exhibit
-from pages.components.text import plain
+from lungline.core.workflows.teaching.lessons import Lesson, Question, Step, read_course
+from lungline.pages.components.common.text import plain
+
+from .exhibits import Places, exhibit
 
 
 def lessons(toolbar: DeltaGenerator) -> None:

@@ -7,18 +7,19 @@ from uuid import uuid4
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.clinical.findings import Finding
-from core.store.quiz import Answer, ClipSet, QuizAnswers
-from core.teaching.examples import Example, labelled_examples
-from core.teaching.patients import simulated_patient
-from core.teaching.quiz import Item, next_item
-from core.wording import counted
-from pages.components.access import is_local
-from pages.components.learn.results import results
-from pages.components.learn.stage import Stage
-from pages.components.page import errors_as_messages, nameless_errors
-from pages.components.reading_form import reader_name
-from pages.components.resources import library, models
+from lungline.core.clinical.findings import Finding
+from lungline.core.store.quiz import Answer, ClipSet, QuizAnswers
+from lungline.core.wording import counted
+from lungline.core.workflows.teaching.examples import Example, labelled_examples
+from lungline.core.workflows.teaching.patients import simulated_patient
+from lungline.core.workflows.teaching.quiz import Item, next_item
+from lungline.pages.components.common.access import is_local
+from lungline.pages.components.common.page import errors_as_messages, nameless_errors
+from lungline.pages.components.common.reading_form import reader_name
+from lungline.pages.components.common.resources import library, models
+
+from .results import results
+from .stage import Stage
 
 LENGTHS = (5, 10, 20)
 _ROUND = "quiz_round"
@@ -27,7 +28,7 @@ _IF_BROKEN = "Skip it, and look for the cause in the Library."
 
 @dataclass
 class Round:
-    """A sitting. Answers are saved one by one, so leaving early loses none."""
+    """A round of the quiz. Answers are saved one by one, so leaving early loses none."""
 
     learner: str
     finding: Finding
@@ -55,11 +56,11 @@ class Round:
 
 
 def quiz(toolbar: DeltaGenerator) -> None:
-    sitting: Round | None = st.session_state.get(_ROUND)
-    if sitting and not sitting.over:
-        _question(sitting, toolbar)
+    quiz_round: Round | None = st.session_state.get(_ROUND)
+    if quiz_round and not quiz_round.over:
+        _question(quiz_round, toolbar)
     else:
-        _lobby(sitting)
+        _lobby(quiz_round)
 
 
 def _store() -> QuizAnswers:
@@ -131,74 +132,78 @@ def _learner() -> str:
     )
 
 
-def _example(sitting: Round) -> Example | None:
+def _example(quiz_round: Round) -> Example | None:
     """The clip to ask about now, or None if the set has been emptied meanwhile."""
-    if sitting.clip_set is ClipSet.SIMULATOR:
-        if sitting.item is None:
-            sitting.item = next_item(sitting.history(), None, Random(), sitting.skipped)
+    if quiz_round.clip_set is ClipSet.SIMULATOR:
+        if quiz_round.item is None:
+            quiz_round.item = next_item(quiz_round.history(), None, Random(), quiz_round.skipped)
         return Example.of_phantom(
-            sitting.finding, simulated_patient(sitting.finding, int(sitting.item))
+            quiz_round.finding, simulated_patient(quiz_round.finding, int(quiz_round.item))
         )
-    examples = labelled_examples(library(), sitting.finding).get(sitting.clip_set)
+    examples = labelled_examples(library(), quiz_round.finding).get(quiz_round.clip_set)
     if not examples:
         return None
-    if sitting.item not in examples:
+    if quiz_round.item not in examples:
         labels = {clip_id: example.reference for clip_id, example in examples.items()}
-        sitting.item = next_item(sitting.history(), labels, Random(), sitting.skipped)
-        sitting.revealed = False
-    return examples[str(sitting.item)]
+        quiz_round.item = next_item(quiz_round.history(), labels, Random(), quiz_round.skipped)
+        quiz_round.revealed = False
+    return examples[str(quiz_round.item)]
 
 
-def _question(sitting: Round, toolbar: DeltaGenerator) -> None:
-    number = len(sitting.answers) + (not sitting.revealed)
-    toolbar.markdown(f"**Clip {number} of {sitting.length}** · {sitting.clip_set.label}")
+def _question(quiz_round: Round, toolbar: DeltaGenerator) -> None:
+    number = len(quiz_round.answers) + (not quiz_round.revealed)
+    toolbar.markdown(f"**Clip {number} of {quiz_round.length}** · {quiz_round.clip_set.label}")
     toolbar.space("stretch")
-    toolbar.button("End the round", on_click=setattr, args=(sitting, "over", True))
-    example = _example(sitting)
+    toolbar.button("End the round", on_click=setattr, args=(quiz_round, "over", True))
+    example = _example(quiz_round)
     if example is None:
         st.info("This set has no labelled clips left. End the round and choose another.")
         return
     stage = Stage(example)
     left, right = st.columns([1.6, 1], gap="medium")
     with right:
-        st.progress(len(sitting.answers) / sitting.length)
-        if sitting.revealed:
-            _reveal(sitting, stage)
+        st.progress(len(quiz_round.answers) / quiz_round.length)
+        if quiz_round.revealed:
+            _reveal(quiz_round, stage)
         else:
-            _ask(sitting, stage)
+            _ask(quiz_round, stage)
     with left, nameless_errors(_IF_BROKEN):
-        if sitting.revealed:
+        if quiz_round.revealed:
             stage.play_with_model(labels=True, headroom=170)
         else:
             stage.play(headroom=170)
 
 
-def _ask(sitting: Round, stage: Stage) -> None:
-    finding = sitting.finding
+def _ask(quiz_round: Round, stage: Stage) -> None:
+    finding = quiz_round.finding
     st.subheader(f"Does this clip show {finding.noun}?", anchor=False)
     one = "A single B-line counts, however briefly it shows."
     st.markdown(f"Watch a whole breath. {one if finding is Finding.B_LINES else ''}")
     with st.container(horizontal=True):
         for said, label, key in ((True, finding.label, "Y"), (False, f"No {finding.noun}", "N")):
             st.button(
-                label, shortcut=key, width="stretch", on_click=_answer, args=(sitting, stage, said)
+                label,
+                shortcut=key,
+                width="stretch",
+                on_click=_answer,
+                args=(quiz_round, stage, said),
             )
-    st.button("Skip this clip", type="tertiary", on_click=sitting.skip)
+    st.button("Skip this clip", type="tertiary", on_click=quiz_round.skip)
 
 
-def _answer(sitting: Round, stage: Stage, said: bool) -> None:
-    if sitting.revealed or sitting.item is None:  # A double click.
+def _answer(quiz_round: Round, stage: Stage, said: bool) -> None:
+    if quiz_round.revealed or quiz_round.item is None:  # A double click.
         return
     with errors_as_messages():
         with nameless_errors(_IF_BROKEN):
             model = stage.opinion
         answer = Answer(
-            learner=sitting.learner,
-            round=sitting.id,
-            finding=sitting.finding,
-            clip_set=sitting.clip_set,
-            item=sitting.item,
-            seen_before=any(earlier.item == sitting.item for earlier in sitting.history()),
+            learner=quiz_round.learner,
+            round=quiz_round.id,
+            finding=quiz_round.finding,
+            clip_set=quiz_round.clip_set,
+            item=quiz_round.item,
+            seen_before=any(earlier.item == quiz_round.item for earlier in quiz_round.history()),
             answer=said,
             reference=stage.example.reference,
             model_call=model.fair_call,
@@ -207,23 +212,23 @@ def _answer(sitting: Round, stage: Stage, said: bool) -> None:
             point=model.point,
         )
         _store().add(answer)
-        sitting.answers.append(answer)
-        sitting.revealed = True
+        quiz_round.answers.append(answer)
+        quiz_round.revealed = True
 
 
-def _reveal(sitting: Round, stage: Stage) -> None:
-    answer, noun = sitting.answers[-1], sitting.finding.noun
+def _reveal(quiz_round: Round, stage: Stage) -> None:
+    answer, noun = quiz_round.answers[-1], quiz_round.finding.noun
     st.subheader(":green[✓ Right]" if answer.correct else ":red[✗ Not this time]", anchor=False)
     st.markdown(f"**You said:** {noun if answer.answer else f'no {noun}'}.")
     stage.reference_line()
     st.markdown("**The model says:**")
     stage.model_card()
-    last = len(sitting.answers) >= sitting.length
+    last = len(quiz_round.answers) >= quiz_round.length
     st.button(
         "See results" if last else "Next clip",
         type="primary",
         shortcut="Enter",
-        on_click=sitting.move_on,
+        on_click=quiz_round.move_on,
     )
     if not answer.correct:
         st.caption("This clip will come back until you get it right.")

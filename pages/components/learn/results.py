@@ -4,17 +4,23 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.clinical.findings import Finding
-from core.clinical.statistics import Estimate
-from core.reports import colours
-from core.store.quiz import Answer, ClipSet, QuizAnswers
-from core.teaching.progress import WINDOW, first_looks, over_time, results_csv, standing
-from core.teaching.quiz import missed
-from core.wording import counted
-from pages.components.access import is_local
-from pages.components.charts import axis, share_axis, show_chart
-from pages.components.resources import library
-from pages.components.text import plain
+from lungline.core.clinical.findings import Finding
+from lungline.core.evaluation.statistics import Estimate
+from lungline.core.reports import colours
+from lungline.core.store.quiz import Answer, ClipSet, QuizAnswers
+from lungline.core.wording import counted
+from lungline.core.workflows.teaching.progress import (
+    WINDOW,
+    first_looks,
+    over_time,
+    results_csv,
+    standing,
+)
+from lungline.core.workflows.teaching.quiz import missed
+from lungline.pages.components.common.access import is_local
+from lungline.pages.components.common.charts import axis, share_axis, show_chart
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
 
 
 def results(store: QuizAnswers, learner: str, finding: Finding, clip_set: ClipSet) -> None:

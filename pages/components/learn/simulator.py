@@ -3,23 +3,24 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.clinical.calls import call
-from core.clinical.findings import NOT_ASSESSED
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-from core.store.quiz import Basis
-from core.teaching.examples import Example
-from pages.components.finding_card import finding_card
-from pages.components.learn.controls import scene_controls
-from pages.components.learn.stage import (
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import NOT_ASSESSED
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.quiz import Basis
+from lungline.core.workflows.teaching.examples import Example
+from lungline.pages.components.common.finding_card import finding_card
+from lungline.pages.components.common.resources import models
+from lungline.pages.components.common.simulated import simulated_analysis, simulated_source
+from lungline.pages.components.common.thresholds import threshold_controls
+from lungline.pages.components.player.player import player
+
+from .controls import scene_controls
+from .stage import (
     BASIS_NOTES,
     PLAYER,
     structure_labels,
 )
-from pages.components.player.player import player
-from pages.components.resources import models
-from pages.components.simulated import simulated_analysis, simulated_source
-from pages.components.thresholds import threshold_controls
 
 CONTROLS = (
     *("probe", "look_alike", "b_lines", "b_line_width_mm", "in_view", "consolidation_cm"),

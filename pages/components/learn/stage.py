@@ -7,21 +7,21 @@ from itertools import islice
 import numpy as np
 import streamlit as st
 
-from core.clinical.findings import NOT_ASSESSED
-from core.clinical.operating_point import OperatingPoint
-from core.inference.analysis import Analysis
-from core.inference.models import Models
-from core.simulation.phantom import SimulatedClip
-from core.store.catalogue import CREDITS
-from core.store.quiz import Basis
-from core.teaching.examples import Example, Opinion, opinion
-from pages.components.finding_card import finding_card
-from pages.components.player.player import player
-from pages.components.player.source import PictureLabel, Source, library_source
-from pages.components.reading_form import note_seen
-from pages.components.resources import library, models
-from pages.components.simulated import simulated_analysis, simulated_source
-from pages.components.text import plain
+from lungline.core.clinical.findings import NOT_ASSESSED
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.models import Models
+from lungline.core.simulation.phantom import SimulatedClip
+from lungline.core.store.quiz import Basis
+from lungline.core.tables.catalogue import CREDITS
+from lungline.core.workflows.teaching.examples import Example, Opinion, opinion
+from lungline.pages.components.common.finding_card import finding_card
+from lungline.pages.components.common.reading_form import note_seen
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.simulated import simulated_analysis, simulated_source
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.player.player import player
+from lungline.pages.components.player.source import PictureLabel, PlayerSource, library_source
 
 # One player for the whole page, so that moving on swaps the clip without rebuilding it.
 PLAYER = "learn_player"
@@ -43,7 +43,7 @@ class Stage:
     example: Example
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> PlayerSource:
         clip = self.example.clip
         if isinstance(clip, SimulatedClip):
             return simulated_source(clip)

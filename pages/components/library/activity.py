@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.reports.tables import Row, table_bytes
-from core.store.imports import Outcome
-from core.wording import counted
-from pages.components.page import errors_as_messages
-from pages.components.resources import library, models, worker
-from pages.components.text import plain
+from lungline.core.store.imports import Outcome
+from lungline.core.tables.csv_writer import Row, table_bytes
+from lungline.core.wording import counted
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.resources import library, models, worker
+from lungline.pages.components.common.text import plain
 
 _MOST_ROWS_SHOWN = 100
 

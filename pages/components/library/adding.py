@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from pages.components.importing import import_uploads, path_import
-from pages.components.public_clips import public_clips
-from pages.components.resources import library, models, worker
-from pages.components.review.blinding import blinding_toggle
-from pages.components.uploads import box_key, dropped_files
+from lungline.pages.components.common.importing import import_uploads, path_import
+from lungline.pages.components.common.public_clips import public_clips
+from lungline.pages.components.common.resources import library, models, worker
+from lungline.pages.components.common.uploads import box_key, dropped_files
+from lungline.pages.components.review.blinding import blinding_toggle
 
 _BOX = "library_upload"
 

@@ -4,11 +4,12 @@ import math
 
 import streamlit as st
 
-from core.store.agreement import agreement
-from core.wording import counted
-from pages.components.library.clips import finding_picker, open_in_review
-from pages.components.resources import library
-from pages.components.text import plain
+from lungline.core.evaluation.agreement import agreement
+from lungline.core.wording import counted
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
+
+from .clips import finding_picker, open_in_review
 
 # Below this, one changed answer moves kappa by more than a tenth or so.
 _FEW_CLIPS = 30

@@ -7,16 +7,24 @@ from typing import Any
 
 import streamlit as st
 
-from core.clinical.findings import Finding
-from core.store.worklist import CallFilter, Disagreement, LabelFilter, Order, Query, Worklist
-from core.wording import counted
-from pages.components.library.table import worklist_table
-from pages.components.models.card import EXAMPLE_FPS
-from pages.components.page import errors_as_messages
-from pages.components.reading_form import note_seen, reader_name
-from pages.components.resources import library, models
-from pages.components.review.blinding import blinding_toggle, is_blinded
-from pages.components.text import plain
+from lungline.core.clinical.findings import Finding
+from lungline.core.store.worklist import (
+    CallFilter,
+    Disagreement,
+    LabelFilter,
+    Order,
+    Query,
+    Worklist,
+)
+from lungline.core.wording import counted
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.reading_form import note_seen, reader_name
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.models.card import EXAMPLE_FPS
+from lungline.pages.components.review.blinding import blinding_toggle, is_blinded
+
+from .table import worklist_table
 
 _PAGE = 25
 

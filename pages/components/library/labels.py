@@ -5,21 +5,22 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from core.reports.tables import table_bytes
-from core.store.exports import (
+from lungline.core.tables.csv_writer import table_bytes
+from lungline.core.tables.labels import LABEL_FILE_TYPES, read_labels
+from lungline.core.wording import counted
+from lungline.core.workflows.exports import (
     LABEL_COLUMNS,
     READING_COLUMNS,
     boxes_as_coco,
     label_rows,
     reading_rows,
 )
-from core.store.labelling import AppliedLabels, apply_labels
-from core.store.labels import LABEL_FILE_TYPES, read_labels
-from core.wording import counted
-from pages.components.access import is_local
-from pages.components.library.activity import problem_table
-from pages.components.page import errors_as_messages
-from pages.components.resources import library
+from lungline.core.workflows.labelling import AppliedLabels, apply_labels
+from lungline.pages.components.common.access import is_local
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.resources import library
+
+from .activity import problem_table
 
 
 def labels_tab() -> None:

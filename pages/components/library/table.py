@@ -3,12 +3,12 @@
 import base64
 from typing import Any
 
-from core.clinical.calls import is_uncertain
-from core.reports import colours
-from core.store.worklist import Row, Worklist
-from pages.components.reading_form import note_seen
-from pages.components.review.blinding import code_name, harmless
-from pages.components.web import component_beside
+from lungline.core.clinical.calls import is_uncertain
+from lungline.core.reports import colours
+from lungline.core.store.worklist import Row, Worklist
+from lungline.pages.components.common.reading_form import note_seen
+from lungline.pages.components.common.web import component_beside
+from lungline.pages.components.review.blinding import code_name, harmless
 
 
 def worklist_table(worklist: Worklist, rows: list[Row], *, blinded: bool) -> tuple[str, Any] | None:

@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from core.clinical.findings import Finding
-from core.live.display import Heat, Settings
-
-from ..resources import models
-from ..thresholds import threshold_controls
+from lungline.core.clinical.findings import Finding
+from lungline.core.live.display import Heat, Settings
+from lungline.pages.components.common.resources import models
+from lungline.pages.components.common.thresholds import threshold_controls
 
 _PERCENT = round(100 * Settings.opacity)
 

@@ -14,10 +14,10 @@ from weakref import WeakValueDictionary
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from ..serving.addresses import url_path
+from lungline.pages.components.server.addresses import url_path
 
 if TYPE_CHECKING:
-    from core.live.stream import LiveStream
+    from lungline.core.live.stream import LiveStream
 
 _offered: "WeakValueDictionary[str, LiveStream]" = WeakValueDictionary()
 

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from core.clinical.findings import UNCERTAIN, Finding
-from core.errors import LunglineError
-from core.live.corners import ScreenCorners
-from core.live.display import Display
-from core.live.stream import LiveStream
-from core.reports import colours
-
-from ..finding_card import MARKS
+from lungline.core.clinical.findings import UNCERTAIN, Finding
+from lungline.core.errors import LunglineError
+from lungline.core.live.corners import ScreenCorners
+from lungline.core.live.display import Display
+from lungline.core.live.stream import LiveStream
+from lungline.core.reports import colours
+from lungline.pages.components.common.finding_card import MARKS
 
 RATE_FROM_FRAMES = 60
 

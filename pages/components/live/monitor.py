@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from core.clinical.findings import Finding
-from core.live.findings import RECENT_S
-from core.reports import colours
+from lungline.core.clinical.findings import Finding
+from lungline.core.live.findings import RECENT_S
+from lungline.core.reports import colours
 
 KEY = "live_monitor"
 _WEB = Path(__file__).parent / "web"

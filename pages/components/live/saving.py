@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from core.live.recorder import MAX_SECONDS
-from core.store.clips import ClipRecord
-from core.store.library import Library
+from lungline.core.live.recorder import MAX_SECONDS
+from lungline.core.store.clips import ClipRecord
+from lungline.core.store.library import Library
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.reading_form import note_seen
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.exam.from_live import Target, aim_past, chosen_target, target_menus
 
-from ..exam.from_live import Target, aim_past, chosen_target, target_menus
-from ..page import errors_as_messages
-from ..reading_form import note_seen
-from ..resources import library
-from ..text import plain
 from .session import Session, last_session
 
 _SECONDS = "live_seconds"

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from core.live.camera import BrowserCamera
-from core.live.display import Settings
-from core.live.stream import LiveStream
+from lungline.core.live.camera import BrowserCamera
+from lungline.core.live.display import Settings
+from lungline.core.live.stream import LiveStream
+from lungline.pages.components.common.resources import models
 
-from ..resources import models
 from . import feed
 from .sources import Choice
 

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from core.live.camera import NO_NETWORK, BrowserCamera
-from core.live.devices import MODES, CaptureDevice, list_devices
-from core.live.replay import replay_clip, replay_simulation
-from core.live.source import Source
-from core.simulation.phantom import simulate
-from core.simulation.phantom_scene import Scene
-
-from ..access import is_local
-from ..badges import clip_badges
-from ..reading_form import note_seen
-from ..resources import library
-from ..review.blinding import clip_titles, is_blinded
+from lungline.core.live.camera import NO_NETWORK, BrowserCamera
+from lungline.core.live.devices import MODES, CaptureDevice, list_devices
+from lungline.core.live.replay import replay_clip, replay_simulation
+from lungline.core.live.source import Source
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.pages.components.common.access import is_local
+from lungline.pages.components.common.badges import clip_badges
+from lungline.pages.components.common.reading_form import note_seen
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.review.blinding import clip_titles, is_blinded
 
 SCENES = {
     "B-lines that come and go": Scene(),

@@ -7,7 +7,7 @@ from aioice.ice import get_host_addresses
 from aiortc.codecs import CODECS
 from streamlit_webrtc import VideoSinkTrack, WebRtcMode, webrtc_streamer
 
-from core.live.camera import BrowserCamera
+from lungline.core.live.camera import BrowserCamera
 
 # "none" stops the browser from cropping a 4:3 scanner screen to fit.
 _VIDEO: Any = {"width": {"ideal": 1280}, "height": {"ideal": 720}, "resizeMode": "none"}

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.inference.bundle import FILES
-from pages.components.access import is_local
-from pages.components.importing import typed_path
-from pages.components.page import errors_as_messages
-from pages.components.resources import library
-from pages.components.text import plain
+from lungline.core.inference.bundle import FILES
+from lungline.pages.components.common.access import is_local
+from lungline.pages.components.common.importing import typed_path
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
 
 
 @st.dialog("Add a model", width="medium")

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.inference.card import Card, Figure, Task
-from core.wording import counted
-from pages.components.text import plain
+from lungline.core.inference.card import Card, Figure, Task
+from lungline.core.wording import counted
+from lungline.pages.components.common.text import plain
 
 TITLES = {
     Task.B_LINES: "B-lines",

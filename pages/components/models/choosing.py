@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.inference.bundle import Bundle
-from core.inference.card import Task
-from core.paths import SHIPPED_MODELS
-from pages.components.page import errors_as_messages
-from pages.components.resources import library
-from pages.components.text import plain
+from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.card import Task
+from lungline.core.paths import SHIPPED_MODELS
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
 
 
 def in_use(bundles: Sequence[Bundle], task: Task) -> Bundle | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from pages.components.player.message import pack
+from .message import pack
 
 _WEB = Path(__file__).parent / "web"
 _IMPORT = re.compile(r'^import .* from "\./\w+\.js";$', re.MULTILINE)

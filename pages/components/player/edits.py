@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from core.clinical.boxes import Box, BoxLabel, Detection
-from core.inference.analysis import Analysis
-from core.media.beam import Beam
-from pages.components.player.source import Source
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.inference.analysis import Analysis
+from lungline.core.media.beam import Beam
+
+from .source import PlayerSource
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Edits:
     mask: Beam | None = None
 
 
-def edits(key: str, source: Source, analysis: Analysis) -> Edits:
+def edits(key: str, source: PlayerSource, analysis: Analysis) -> Edits:
     """The edits that caused this rerun. Call it before `player`, so that it shows their result."""
     frames = received(key, "boxes", source).get("frames", {})
     boxes = {
@@ -37,22 +38,24 @@ def edits(key: str, source: Source, analysis: Analysis) -> Edits:
     return Edits(boxes)
 
 
-def received(key: str, name: str, source: Source) -> dict[str, Any]:
+def received(key: str, name: str, source: PlayerSource) -> dict[str, Any]:
     """One of the browser's events or requests, unless it was about another clip."""
     value = st.session_state.get(key, {}).get(name) or {}
     return value if value.get("source") == source.id else {}
 
 
-def beam_from(shape: dict[str, Any], source: Source, analysis: Analysis) -> Beam:
+def beam_from(shape: dict[str, Any], source: PlayerSource, analysis: Analysis) -> Beam:
     """The beam that the mask tool's handles describe."""
     size = picture_size(source, analysis)
     window = np.multiply(shape["window"], size * 2).tolist()
     return Beam.from_corners(size, np.multiply(shape["corners"], size), window)
 
 
-def picture_size(source: Source, analysis: Analysis | None, frame: int = 0) -> tuple[int, int]:
+def picture_size(
+    source: PlayerSource, analysis: Analysis | None, frame: int = 0
+) -> tuple[int, int]:
     beam = analysis.beam_at(frame) if analysis else None
-    return beam.size if beam else source.reel().size
+    return beam.size if beam else source.playable().size
 
 
 def _detections(frame: int, drawn: list[dict[str, Any]]) -> list[Detection]:

@@ -3,24 +3,27 @@
 import cv2
 import numpy as np
 
-from core.inference.analysis import Analysis
-from core.media.beam import Beam
-from pages.components.player.reel import Reel
+from lungline.core.inference.analysis import Analysis
+from lungline.core.media.beam import Beam
+
+from .playable import Playable
 
 STRIP_S = 10.0
 _DEPTH_SAMPLES = 320
 
 
 def m_mode_strip(
-    reel: Reel, analysis: Analysis, u: float, from_s: float, to_s: float
+    playable: Playable, analysis: Analysis, u: float, from_s: float, to_s: float
 ) -> np.ndarray:
     """Grey levels along beam line `u`, as (depth, time), with time evenly spaced."""
-    moments = np.arange(from_s + 0.5 / reel.rate, max(to_s, from_s + 1 / reel.rate), 1 / reel.rate)
-    frames = np.maximum(np.searchsorted(reel.time_s, moments, side="right") - 1, 0)
+    moments = np.arange(
+        from_s + 0.5 / playable.rate, max(to_s, from_s + 1 / playable.rate), 1 / playable.rate
+    )
+    frames = np.maximum(np.searchsorted(playable.time_s, moments, side="right") - 1, 0)
     first = int(frames[0])
     columns = [
-        _sample(picture, analysis.beam_at(frame) or Beam.whole(reel.size), u)
-        for frame, picture in enumerate(reel.grey_pictures(first, int(frames[-1]) + 1), first)
+        _sample(picture, analysis.beam_at(frame) or Beam.whole(playable.size), u)
+        for frame, picture in enumerate(playable.grey_pictures(first, int(frames[-1]) + 1), first)
     ]
     return np.hstack(columns)[:, frames - first]
 

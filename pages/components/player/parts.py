@@ -10,28 +10,29 @@ from typing import Any
 
 import numpy as np
 
-from core.clinical.boxes import Detection
-from core.clinical.findings import Finding
-from core.inference.analysis import Analysis
-from core.inference.lines import estimate_burden, lines_in
-from core.inference.views import View
-from core.media.beam import Beam
-from core.reports import colours
-from pages.components.player.m_mode import STRIP_S, m_mode_strip
-from pages.components.player.reel import Reel
+from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.lines import estimate_burden, lines_in
+from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam
+from lungline.core.reports import colours
+
+from .m_mode import STRIP_S, m_mode_strip
+from .playable import Playable
 
 # Points along each side of the tables from which the browser interpolates the beam's geometry.
 _TABLE_POINTS = 49
 
 
-def video_part(reel: Reel) -> dict[str, Any]:
+def video_part(playable: Playable) -> dict[str, Any]:
     return {
-        "bytes": reel.video,
-        "rate": reel.rate,
-        "timeS": reel.time_s,
-        "endS": reel.end_s,
-        "size": reel.size,
-        "rateText": f"{reel.fps:.3g} fps" if reel.fps else "frame rate unknown",
+        "bytes": playable.video,
+        "rate": playable.rate,
+        "timeS": playable.time_s,
+        "endS": playable.end_s,
+        "size": playable.size,
+        "rateText": f"{playable.fps:.3g} fps" if playable.fps else "frame rate unknown",
     }
 
 
@@ -64,10 +65,10 @@ def evidence_part(analysis: Analysis | None, blinded: bool) -> dict[str, Any]:
     }
 
 
-def strip_part(reel: Reel, analysis: Analysis, u: float, stretch: int) -> dict[str, Any]:
+def strip_part(playable: Playable, analysis: Analysis, u: float, stretch: int) -> dict[str, Any]:
     from_s = stretch * STRIP_S
-    to_s = min(from_s + STRIP_S, reel.end_s)
-    pixels = m_mode_strip(reel, analysis, u, from_s, to_s)
+    to_s = min(from_s + STRIP_S, playable.end_s)
+    pixels = m_mode_strip(playable, analysis, u, from_s, to_s)
     return {"pixels": pixels, "u": u, "fromS": from_s, "toS": to_s}
 
 

@@ -5,21 +5,22 @@ from typing import Any, Literal
 
 import numpy as np
 
-from core.clinical.boxes import Detection
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
-from core.inference.analysis import Analysis
-from core.media.beam import BeamError
-from core.reports import colours
-from core.reports.exam.pictures import withheld
-from core.reports.overlay import BOX_COLOURS
-from pages.components.player import parts
-from pages.components.player.component import Part, mount
-from pages.components.player.edits import beam_from, picture_size, received
-from pages.components.player.m_mode import STRIP_S
-from pages.components.player.source import PictureLabel, Source
-from pages.components.player.verdicts import verdicts
+from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.inference.analysis import Analysis
+from lungline.core.media.beam import BeamError
+from lungline.core.reports import colours
+from lungline.core.reports.exam.pictures import withheld
+from lungline.core.reports.overlay import BOX_COLOURS
+
+from . import parts
+from .component import Part, mount
+from .edits import beam_from, picture_size, received
+from .m_mode import STRIP_S
+from .source import PictureLabel, PlayerSource
+from .verdicts import verdicts
 
 Heat = Literal["b_lines", "a_lines", "consolidation", "off"]
 
@@ -38,7 +39,7 @@ _STYLE = {
 
 
 def player(
-    source: Source,
+    source: PlayerSource,
     analysis: Analysis | None,
     points: Mapping[Finding, OperatingPoint],
     key: str,
@@ -88,7 +89,7 @@ def player(
     frame_count = len(analysis) if analysis else None
     evidence_id = f"{source.id} {parts.evidence_id(analysis, blinded)}"
     large = {
-        "video": Part(source.id, lambda: parts.video_part(source.reel(frame_count))),
+        "video": Part(source.id, lambda: parts.video_part(source.playable(frame_count))),
         "evidence": Part(evidence_id, lambda: parts.evidence_part(analysis, blinded)),
     }
     if analysis and beam_only:
@@ -96,14 +97,14 @@ def player(
     if analysis and (line := request.get("mLine")):
         large["strip"] = Part(
             f"{evidence_id} {line}",
-            lambda: parts.strip_part(source.reel(), analysis, line["u"], line["stretch"]),
+            lambda: parts.strip_part(source.playable(), analysis, line["u"], line["stretch"]),
         )
     if analysis and (shape := request.get("mask")):
         view["draft"] = {"shape": shape} | _draft(shape, source, analysis)
     mount(key, view, large)
 
 
-def _label(label: PictureLabel, source: Source, analysis: Analysis | None) -> dict[str, Any]:
+def _label(label: PictureLabel, source: PlayerSource, analysis: Analysis | None) -> dict[str, Any]:
     width, height = picture_size(source, analysis)
     x, y = (np.atleast_1d(np.asarray(place, np.float32)) for place in (label.x, label.y))
     return {"text": label.text, "x": x / width, "y": y / height}
@@ -113,7 +114,7 @@ def _reviewed(reviewed: Mapping[int, Sequence[Detection]]) -> dict[int, list[dic
     return {frame: parts.boxes_by_frame(boxes)[frame] for frame, boxes in reviewed.items()}
 
 
-def _draft(shape: dict[str, Any], source: Source, analysis: Analysis) -> dict[str, Any]:
+def _draft(shape: dict[str, Any], source: PlayerSource, analysis: Analysis) -> dict[str, Any]:
     try:
         return {"outline": parts.outline(beam_from(shape, source, analysis))}
     except BeamError as error:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.media.clip import Clip, open_clip
-from core.media.frame import Frame
-from pages.components.player.reel import Reel, recorded_in_passing
-from pages.components.resources import library
+from lungline.core.media.clip import Clip, open_clip
+from lungline.core.media.frame import Frame
+from lungline.pages.components.common.resources import library
+
+from .playable import Playable, recorded_in_passing
 
 
 @dataclass(frozen=True)
@@ -23,42 +24,44 @@ class PictureLabel:
 
 
 @dataclass(frozen=True)
-class Source:
+class PlayerSource:
     """A short clip. `id` must change whenever the pixels do."""
 
     id: str
     frames: Callable[[], Iterable[Frame]]
     simulated: bool = False
 
-    def reel(self, frame_count: int | None = None) -> Reel:
-        return _reel_in_memory(self.id, self.frames)
+    def playable(self, frame_count: int | None = None) -> Playable:
+        return _playable_in_memory(self.id, self.frames)
 
 
-class LibrarySource(Source):
-    """A clip of any length. Its reel is made once, and deleted with it."""
+class LibrarySource(PlayerSource):
+    """A clip of any length. Its playable copy is made once, and deleted with it."""
 
-    def reel(self, frame_count: int | None = None) -> Reel:
+    def playable(self, frame_count: int | None = None) -> Playable:
         if self._path.exists():
-            return Reel.load(self._path)
+            return Playable.load(self._path)
         with st.spinner("Preparing the picture…", show_time=True), _open(self.id) as clip:
-            reel = Reel.record(clip.frames(), clip.info.fps, frame_count or clip.info.frame_count)
-        self._keep(reel)
-        return reel
+            playable = Playable.record(
+                clip.frames(), clip.info.fps, frame_count or clip.info.frame_count
+            )
+        self._keep(playable)
+        return playable
 
     def recording(self, clip: Clip) -> AbstractContextManager[Iterable[Frame]]:
-        """The open clip's frames, for its analysis. The reel is made from the same decode."""
-        # The reel's quality follows from its length, so an unknown one has to be counted first.
+        """The open clip's frames, for its analysis. The preview comes from the same decode."""
+        # The preview's quality follows from its length, so an unknown one has to be counted first.
         if self._path.exists() or not clip.info.frame_count:
             return nullcontext(clip.frames())
         return recorded_in_passing(clip.frames(), clip.info.fps, clip.info.frame_count, self._keep)
 
     @property
     def _path(self) -> Path:
-        return library().derived_folder(self.id) / "reel.npz"
+        return library().derived_folder(self.id) / "playable.npz"
 
-    def _keep(self, reel: Reel) -> None:
+    def _keep(self, playable: Playable) -> None:
         with suppress(OSError):  # A full disk need not stop anyone looking.
-            reel.save(self._path)
+            playable.save(self._path)
 
 
 def library_source(clip_id: str) -> LibrarySource:
@@ -74,7 +77,7 @@ def _open(clip_id: str) -> Clip:
 
 
 @st.cache_resource(show_spinner=False, max_entries=8)
-def _reel_in_memory(source_id: str, _frames: Callable[[], Iterable[Frame]]) -> Reel:
+def _playable_in_memory(source_id: str, _frames: Callable[[], Iterable[Frame]]) -> Playable:
     frames = list(_frames())
     span_s = frames[-1].time_s - frames[0].time_s
-    return Reel.record(frames, (len(frames) - 1) / span_s if span_s else None, len(frames))
+    return Playable.record(frames, (len(frames) - 1) / span_s if span_s else None, len(frames))

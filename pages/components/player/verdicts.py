@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from core.clinical.calls import Call, call
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
-from core.inference.analysis import Analysis
-from core.inference.lines import estimate_burden
-from core.reports import colours
+from lungline.core.clinical.calls import Call, call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.lines import estimate_burden
+from lungline.core.reports import colours
 
 
 def verdicts(

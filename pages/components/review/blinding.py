@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from pages.components.resources import library
+from lungline.pages.components.common.resources import library
 
 # Each tells of an earlier opinion: that the clip was worth training on, or is lung after all.
 _TELLING_MARKS = ("Training clip", "View check overridden")

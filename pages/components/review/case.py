@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 
-from core.inference.analyser import Progress
-from core.inference.analysis import Analysis
-from core.media.beam import Beam
-from core.simulation.phantom import simulate
-from core.store.clips import ClipRecord
-from pages.components.player.source import Source, library_source
-from pages.components.resources import library, models
-from pages.components.simulated import simulated_analysis, simulated_source
+from lungline.core.inference.analyser import Progress
+from lungline.core.inference.analysis import Analysis
+from lungline.core.media.beam import Beam
+from lungline.core.simulation.phantom import simulate
+from lungline.core.store.clips import ClipRecord
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.simulated import simulated_analysis, simulated_source
+from lungline.pages.components.player.source import PlayerSource, library_source
 
 
 @dataclass(frozen=True)
-class Case:
+class OpenClip:
     """`record` is None for the built-in simulated clip, which the library does not hold.
 
     `models_key` and `mask`, a clinician's correction, are what the analysis was made with.
     """
 
-    source: Source
+    source: PlayerSource
     analysis: Analysis
     models_key: str
     record: ClipRecord | None = None
@@ -35,12 +35,12 @@ class Case:
         )
 
 
-def open_case(record: ClipRecord | None, progress: Progress | None = None) -> Case:
+def open_case(record: ClipRecord | None, progress: Progress | None = None) -> OpenClip:
     """Analyse the clip, unless that has been done before."""
     chosen = models()
     if record is None:
         clip = simulate()
-        return Case(simulated_source(clip), simulated_analysis(clip, chosen), chosen.key)
+        return OpenClip(simulated_source(clip), simulated_analysis(clip, chosen), chosen.key)
     source, mask = library_source(record.id), library().corrections.mask(record.id)
     analysis = library().analyses.get(record.id, chosen, progress, source.recording)
-    return Case(source, analysis, chosen.key, record, mask)
+    return OpenClip(source, analysis, chosen.key, record, mask)

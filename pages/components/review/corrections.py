@@ -5,21 +5,22 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import streamlit as st
 
-from core.clinical.boxes import Detection
-from core.reports.coco import BoxedFrame, coco_json
-from core.store.clips import ClipRecord
-from core.store.corrections import ViewOverride
-from core.wording import counted
-from pages.components.player.edits import edits, picture_size
-from pages.components.reading_form import reader_name
-from pages.components.resources import library
-from pages.components.review.case import Case
-from pages.components.text import plain
+from lungline.core.clinical.boxes import Detection
+from lungline.core.store.clips import ClipRecord
+from lungline.core.store.corrections import ViewOverride
+from lungline.core.tables.coco import BoxedFrame, coco_json
+from lungline.core.wording import counted
+from lungline.pages.components.common.reading_form import reader_name
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.player.edits import edits, picture_size
+
+from .case import OpenClip
 
 _NO_NAME = "Unnamed reader"
 
 
-def save_edits(case: Case, player_key: str) -> None:
+def save_edits(case: OpenClip, player_key: str) -> None:
     """Store what was just done in the player. A new mask means a new analysis."""
     done, corrections = edits(player_key, case.source, case.analysis), library().corrections
     for frame, boxes in done.boxes.items():
@@ -33,7 +34,7 @@ def save_edits(case: Case, player_key: str) -> None:
 
 
 def correction_controls(
-    case: Case,
+    case: OpenClip,
     clip: ClipRecord,
     override: ViewOverride | None,
     reviewed: Mapping[int, Sequence[Detection]],
@@ -53,7 +54,7 @@ def correction_controls(
         )
 
 
-def _override_control(case: Case, override: ViewOverride | None) -> None:
+def _override_control(case: OpenClip, override: ViewOverride | None) -> None:
     """Offer to count the refused frames, if the models could score any of them."""
     analysis, clip_id = case.analysis, case.source.id
     refused = int(np.count_nonzero(~analysis.assessable & np.isfinite(analysis.p_b_lines)))
@@ -80,7 +81,7 @@ def _override_control(case: Case, override: ViewOverride | None) -> None:
             st.button("Override the view check", on_click=record, args=(True,), type="primary")
 
 
-def _as_coco(case: Case, clip: ClipRecord, reviewed: Mapping[int, Sequence[Detection]]) -> str:
+def _as_coco(case: OpenClip, clip: ClipRecord, reviewed: Mapping[int, Sequence[Detection]]) -> str:
     frames = [
         BoxedFrame(
             clip.name,

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from core.clinical.boxes import BoxLabel
-from core.clinical.calls import Call, average_call, call
-from core.clinical.findings import NOT_ASSESSED, Finding
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.trace import Trace
-from core.inference.analysis import Analysis
-from core.inference.lines import estimate_burden
-from core.wording import counted
-from pages.components.finding_card import finding_card
-from pages.components.thresholds import threshold_controls
+from lungline.core.clinical.boxes import BoxLabel
+from lungline.core.clinical.calls import Call, average_call, call
+from lungline.core.clinical.findings import NOT_ASSESSED, Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.trace import Trace
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.lines import estimate_burden
+from lungline.core.wording import counted
+from lungline.pages.components.common.finding_card import finding_card
+from lungline.pages.components.common.thresholds import threshold_controls
 
 
 def findings(analysis: Analysis, override: bool) -> dict[Finding, OperatingPoint]:

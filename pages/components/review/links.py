@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.errors import LunglineError
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
 
 SIMULATED = "simulated"
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from core.store.clips import ClipRecord
-from pages.components.resources import library, models
-from pages.components.review.blinding import clip_titles, in_reading_order
-from pages.components.review.links import SIMULATED, Link
+from lungline.core.store.clips import ClipRecord
+from lungline.pages.components.common.resources import library, models
+
+from .blinding import clip_titles, in_reading_order
+from .links import SIMULATED, Link
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from contextlib import AbstractContextManager, contextmanager
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.inference.analyser import Progress
-from pages.components.page import nameless_errors
-from pages.components.review.blinding import is_blinded
+from lungline.core.inference.analyser import Progress
+from lungline.pages.components.common.page import nameless_errors
+
+from .blinding import is_blinded
 
 # Shorter clips are done before anyone could read a progress bar.
 _FRAMES_BEFORE_PROGRESS = 200

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from pages.components.badges import clip_badges
-from pages.components.review.blinding import blinding_toggle, is_blinded
-from pages.components.review.links import SIMULATED
-from pages.components.review.navigation import Place, go_to
-from pages.components.review.uploads import upload_box
+from lungline.pages.components.common.badges import clip_badges
+
+from .blinding import blinding_toggle, is_blinded
+from .links import SIMULATED
+from .navigation import Place, go_to
+from .uploads import upload_box
 
 # The Library page searches the rest.
 _CLIPS_IN_PICKER = 400

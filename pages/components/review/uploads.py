@@ -4,11 +4,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.components.importing import import_uploads
-from pages.components.resources import models, worker
-from pages.components.review.blinding import in_reading_order
-from pages.components.review.navigation import go_to
-from pages.components.uploads import box_key, dropped_files
+from lungline.pages.components.common.importing import import_uploads
+from lungline.pages.components.common.resources import models, worker
+from lungline.pages.components.common.uploads import box_key, dropped_files
+
+from .blinding import in_reading_order
+from .navigation import go_to
 
 _BOX = "review_upload"
 _DROP_ANYWHERE = Path(__file__).with_name("drop_anywhere.js").read_text("utf-8")

@@ -2,25 +2,26 @@
 
 import streamlit as st
 
-from core.store.clips import ClipRecord
-from pages.components.page import errors_as_messages
-from pages.components.player.player import player
-from pages.components.reading_form import model_hidden, reading_form
-from pages.components.resources import library
-from pages.components.review.blinding import is_blinded
-from pages.components.review.case import Case
-from pages.components.review.corrections import correction_controls, save_edits
-from pages.components.review.findings import findings
-from pages.components.review.links import Link
-from pages.components.review.navigation import Place, go_to
-from pages.components.review.opening import nameless
+from lungline.core.store.clips import ClipRecord
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.reading_form import model_hidden, reading_form
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.player.player import player
+
+from .blinding import is_blinded
+from .case import OpenClip
+from .corrections import correction_controls, save_edits
+from .findings import findings
+from .links import Link
+from .navigation import Place, go_to
+from .opening import nameless
 
 _PLAYER = "review_player"
 
 
 @st.fragment
 @errors_as_messages()
-def workspace(case: Case, place: Place) -> None:
+def workspace(case: OpenClip, place: Place) -> None:
     """A slider reruns only this, so it reads no clip and runs no model."""
     with nameless(place.link.present):
         if not case.is_current():
@@ -28,7 +29,7 @@ def workspace(case: Case, place: Place) -> None:
         _draw(case, place)
 
 
-def _draw(case: Case, place: Place) -> None:
+def _draw(case: OpenClip, place: Place) -> None:
     clip, present = case.record, place.link.present
     hidden = clip is not None and model_hidden(clip.id, is_blinded())
     override = library().corrections.override(clip.id) if clip else None
@@ -89,6 +90,6 @@ def _welcome() -> None:
 @st.dialog("Public clips", width="medium", on_dismiss="rerun")
 def _public_clips_dialog() -> None:
     # Imported here, since the first page need not wait for the download library.
-    from pages.components.public_clips import public_clips
+    from lungline.pages.components.common.public_clips import public_clips
 
     public_clips()

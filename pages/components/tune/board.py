@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.clinical.cohort import Cohort
-from core.clinical.decision import Decision
-from core.reports.accuracy import breakdown_table
-from pages.components.page import errors_as_messages
-from pages.components.preset_list import preset_list
-from pages.components.resources import models
-from pages.components.text import plain
-from pages.components.tune import clip_lists, curves, figures, saving
-from pages.components.tune.controls import controls
-from pages.components.tune.trade_off import trade_off
+from lungline.core.evaluation.cohort import Cohort
+from lungline.core.evaluation.decision import Decision
+from lungline.core.reports.accuracy import breakdown_table
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.preset_list import preset_list
+from lungline.pages.components.common.resources import models
+from lungline.pages.components.common.text import plain
+
+from . import clip_lists, curves, figures, saving
+from .controls import controls
+from .trade_off import trade_off
 
 
 @st.fragment

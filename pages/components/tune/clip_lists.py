@@ -4,17 +4,18 @@ import math
 
 import streamlit as st
 
-from core.clinical.calls import why_no_negative
-from core.clinical.cohort import Case, Cohort
-from core.clinical.decision import Decision
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.rules import NEVER
-from core.clinical.statistics import kappa, show
-from core.wording import counted
-from pages.components.reading_form import note_seen
-from pages.components.resources import library
-from pages.components.text import plain
-from pages.components.tune.viewer import view_clip
+from lungline.core.clinical.calls import why_no_negative
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.rules import NEVER
+from lungline.core.evaluation.cohort import Case, Cohort
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.statistics import kappa, show
+from lungline.core.wording import counted
+from lungline.pages.components.common.reading_form import note_seen
+from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.text import plain
+
+from .viewer import view_clip
 
 _OUTCOMES = {
     (True, True): "Found",

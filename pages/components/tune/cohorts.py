@@ -5,14 +5,19 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.clinical.cohort import Cohort
-from core.clinical.decision import why_flattered
-from core.clinical.findings import Finding
-from core.store.cohort_sources import Joined, cohort_from_tables, library_cohort, reference_cohort
-from core.store.labels import LABEL_FILE_TYPES, Problem
-from core.wording import counted
-from pages.components.resources import library, models
-from pages.components.text import plain
+from lungline.core.clinical.findings import Finding
+from lungline.core.evaluation.cohort import Cohort
+from lungline.core.evaluation.cohort_sources import (
+    Joined,
+    cohort_from_tables,
+    library_cohort,
+    reference_cohort,
+)
+from lungline.core.evaluation.decision import why_flattered
+from lungline.core.tables.labels import LABEL_FILE_TYPES, Problem
+from lungline.core.wording import counted
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.text import plain
 
 _REFERENCE, _LIBRARY, _UPLOAD = "Reference cohort", "My library", "Upload traces"
 

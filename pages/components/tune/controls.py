@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from core.clinical.cohort import Cohort
-from core.clinical.decision import Decision
-from core.clinical.goals import Aim, Goal
-from core.clinical.operating_point import OperatingPoint
-from pages.components.resources import library, models
-from pages.components.thresholds import move_sliders, threshold_sliders
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.cohort import Cohort
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.goals import Aim, Goal
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.thresholds import move_sliders, threshold_sliders
 
 _KEY = "tune"
 _AIMS = {

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from core.clinical.cohort import Cohort
-from core.clinical.decision import Decision
-from core.clinical.findings import Finding
-from core.clinical.operating_point import PAPER_POINTS, OperatingPoint
-from core.clinical.statistics import share_reaching
-from core.reports import colours
-from pages.components.charts import axis, share_axis, show_chart
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import PAPER_POINTS, OperatingPoint
+from lungline.core.evaluation.cohort import Cohort
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.statistics import share_reaching
+from lungline.core.reports import colours
+from lungline.pages.components.common.charts import axis, share_axis, show_chart
 
 # Figure 9's thresholds, from dark to light.
 _CURVES = {0.5: "#2D6A9F", 0.6: "#3B86C4", 0.7: "#56B4E9", 0.8: "#9AD1F2", 0.9: "#DCEFFB"}

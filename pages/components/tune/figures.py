@@ -4,13 +4,13 @@ from html import escape
 
 import streamlit as st
 
-from core.clinical.decision import Decision
-from core.clinical.findings import Finding
-from core.clinical.statistics import Estimate, of_100_clips, predictive_values
-from core.reports import colours
-from core.reports.accuracy import too_short_note
-from core.wording import counted
-from pages.components.text import plain
+from lungline.core.clinical.findings import Finding
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.statistics import Estimate, of_100_clips, predictive_values
+from lungline.core.reports import colours
+from lungline.core.reports.accuracy import too_short_note
+from lungline.core.wording import counted
+from lungline.pages.components.common.text import plain
 
 
 def scoreboard(decision: Decision) -> None:

@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from core.clinical.decision import Decision
-from core.clinical.grid import GRID_COLUMNS, Grid
-from core.reports.tables import table_bytes
-from core.store.decisions import preset_of
-from pages.components.page import errors_as_messages
-from pages.components.resources import library, models
-from pages.components.text import plain
-from pages.components.tune.figures import standing
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.grid import GRID_COLUMNS, Grid
+from lungline.core.tables.csv_writer import table_bytes
+from lungline.core.workflows.decisions import preset_of
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.text import plain
+
+from .figures import standing
 
 
 def save_button(decision: Decision, prevalence: float) -> None:
@@ -41,7 +42,7 @@ def _dialog(decision: Decision, prevalence: float) -> None:
     vouched = cohort.model_version or st.checkbox(f"Model {plain(in_use)} made these traces")
 
     def record() -> bytes:
-        from core.reports.decision_record import decision_record
+        from lungline.core.reports.decision_record import decision_record
 
         return decision_record(decision, prevalence, name, by)
 

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from core.clinical.cohort import Cohort
-from core.clinical.decision import Decision
-from core.clinical.grid import THRESHOLDS, Grid
-from core.clinical.operating_point import OperatingPoint
-from core.clinical.statistics import roc
-from core.reports import colours
-from pages.components.tune.controls import move_to
-from pages.components.tune.curves import paper_points
-from pages.components.web import component_beside
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.cohort import Cohort
+from lungline.core.evaluation.decision import Decision
+from lungline.core.evaluation.grid import THRESHOLDS, Grid
+from lungline.core.evaluation.statistics import roc
+from lungline.core.reports import colours
+from lungline.pages.components.common.web import component_beside
+
+from .controls import move_to
+from .curves import paper_points
 
 _KEY = "tune_trade_off"
 _MOST_POINTS = 300

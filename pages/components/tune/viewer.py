@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from core.clinical.calls import call
-from core.clinical.cohort import Case, Cohort
-from core.clinical.findings import Finding
-from core.clinical.operating_point import OperatingPoint
-from core.reports import colours
-from core.store.catalogue import public_clip
-from pages.components.charts import axis, share_axis, show_chart
-from pages.components.finding_card import finding_card
-from pages.components.page import errors_as_messages
-from pages.components.player.player import player
-from pages.components.player.source import library_source
-from pages.components.resources import library, models
-from pages.components.text import plain
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.cohort import Case, Cohort
+from lungline.core.reports import colours
+from lungline.core.tables.catalogue import public_clip
+from lungline.pages.components.common.charts import axis, share_axis, show_chart
+from lungline.pages.components.common.finding_card import finding_card
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.text import plain
+from lungline.pages.components.player.player import player
+from lungline.pages.components.player.source import library_source
 
 _OTHER_MODEL = "This is the trace that was counted. The heatmap comes from the model in use."
 

@@ -1,0 +1,1 @@
+"""How well a model does: statistics, cohorts, tuning, and what it trained on."""

@@ -1,0 +1,58 @@
+"""How well a detector's boxes agree with drawn ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lungline.core.clinical.boxes import BoxLabel, Detection
+from lungline.core.inference.card import Figure
+from lungline.core.inference.detector import Detector
+from lungline.core.training.shared.held_out import resampled_figure
+
+from .boxed_frames import BoxedSample
+
+
+@dataclass(frozen=True)
+class BoxResult:
+    """What a detector found on a boxed frame of a patient that it never trained on."""
+
+    sample: BoxedSample
+    found: tuple[Detection, ...]
+    protocol: str
+
+    @classmethod
+    def of(cls, detector: Detector, sample: BoxedSample, protocol: str) -> "BoxResult":
+        return cls(sample, detector.read(sample.served, sample.beam, sample.truth.frame), protocol)
+
+    @property
+    def cohort(self) -> str:
+        dataset = self.sample.clip.columns.get("dataset") or "All"
+        boxes = "model-labelled boxes" if self.sample.truth.labelled_by == "model" else "boxes"
+        return f"{dataset} frames with {boxes}, {self.protocol}"
+
+    def iou(self, label: BoxLabel) -> float:
+        """The most confident box against the drawn box nearest to it. No box at all scores 0."""
+        found = [detection for detection in self.found if detection.label == label]
+        if not found:
+            return 0.0
+        best = max(found, key=lambda detection: detection.confidence).box
+        return max(best.iou(box) for box in self.sample.truth.boxes(label))
+
+
+def box_figures(results: Sequence[BoxResult]) -> Iterator[Figure]:
+    groups = defaultdict(list)
+    for result in results:
+        for label in BoxLabel:
+            if result.sample.truth.boxes(label):
+                groups[result.cohort, label].append(result)
+    for (cohort, label), group in sorted(groups.items()):
+        ious = np.array([result.iou(label) for result in group])
+        patients = [result.sample.clip.patient for result in group]
+        for measure, values in [
+            ("mean IoU", ious),
+            ("frames with IoU of 0.5 or more", ious >= 0.5),
+            ("frames where the boxes overlap at all", ious > 0),
+        ]:
+            yield resampled_figure(cohort, f"{label.text}: {measure}", np.mean, values, patients)

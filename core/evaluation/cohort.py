@@ -1,0 +1,223 @@
+"""Labelled traces, scored once for every τ, so that any thresholds are a comparison away."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lungline.core.clinical.calls import average_score, why_no_negative
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.rules import NEVER, score_table
+from lungline.core.clinical.trace import Trace
+from lungline.core.errors import LunglineError
+from lungline.core.wording import counted
+
+from .statistics import Estimate, Metrics, PatientBootstrap
+
+# A column with more values than this, such as a note, does not sort clips into groups.
+MAX_GROUPS = 30
+NOT_GIVEN = "(not given)"
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One clip with its reference label. `columns` holds its site, probe and the like.
+
+    `trained_on` says whether the model trained on this patient, and is None if nobody can tell.
+    """
+
+    name: str
+    truth: bool
+    trace: Trace
+    patient: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    sha256: str | None = None
+    doubtful: bool = False
+    trained_on: bool | None = False
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The clips that figures are counted on: the same clips at every t and τ.
+
+    A clip is counted when it has enough lung to support a "no", which does not depend on the
+    thresholds. Where τ is longer than a counted clip, the clip is not flagged, as in Equation 1.
+    `model_version` is None when the traces do not say. `out_of_fold` traces come from
+    cross-validation models. `notes` tell of whatever else was left out on the way here.
+    """
+
+    finding: Finding
+    name: str
+    cases: tuple[Case, ...]
+    not_assessable: tuple[Case, ...] = ()
+    doubtful: tuple[Case, ...] = ()
+    model_version: str | None = None
+    out_of_fold: bool = False
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def gather(
+        cls,
+        finding: Finding,
+        name: str,
+        cases: Iterable[Case],
+        *,
+        model_version: str | None = None,
+        out_of_fold: bool = False,
+        notes: Iterable[str] = (),
+    ) -> "Cohort":
+        """Count these clips, setting aside those that are not assessable or doubtful."""
+        kept: list[Case] = []
+        refused: list[Case] = []
+        doubtful: list[Case] = []
+        for case in cases:
+            kind = refused if why_no_negative(case.trace) else doubtful if case.doubtful else kept
+            kind.append(case)
+        kinds = tuple(kept), tuple(refused), tuple(doubtful)
+        return cls(finding, name, *kinds, model_version, out_of_fold, tuple(notes))
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    def with_doubtful(self) -> "Cohort":
+        """For publishing a figure on the labels as given. Never choose a threshold on it."""
+        return replace(self, cases=self.cases + self.doubtful, doubtful=())
+
+    def require_both_classes(self) -> None:
+        """Raise, with what to do about it, unless sensitivity and specificity both exist."""
+        positives, noun = int(self.truth.sum()), self.finding.noun
+        if 0 < positives < len(self):
+            return
+        if not self.cases:
+            problem = f"has no assessable clip that is labelled for {noun}"
+        elif positives:
+            problem = f"has only clips with {noun} ({positives:,}), so specificity is unknown"
+        else:
+            problem = f"has only clips without {noun} ({len(self):,}), so sensitivity is unknown"
+        raise LunglineError(
+            " ".join([f"{self.name} {problem}. Both kinds of clip are needed.", *self.left_out()])
+        )
+
+    @cached_property
+    def truth(self) -> NDArray[np.bool_]:
+        return np.array([case.truth for case in self.cases], bool)
+
+    @cached_property
+    def scores(self) -> NDArray[np.float64]:
+        """Each clip's score (rows) for each τ from 1 (columns)."""
+        return score_table(self.finding, [case.trace for case in self.cases], self.finding.max_tau)
+
+    @cached_property
+    def averages(self) -> NDArray[np.float64]:
+        """Each clip's score under the paper's other rule, clip averaging."""
+        return np.array([average_score(case.trace) for case in self.cases], np.float64)
+
+    @cached_property
+    def bootstrap(self) -> PatientBootstrap:
+        """A clip with no patient is taken to be its own."""
+        return PatientBootstrap([case.patient or row for row, case in enumerate(self.cases)])
+
+    @cached_property
+    def fps(self) -> float | None:
+        """The median rate of distinct frames, which is what turns τ into a time."""
+        rates = [rate for case in self.cases if (rate := case.trace.distinct_fps)]
+        return float(np.median(rates)) if rates else None
+
+    @cached_property
+    def trained_on(self) -> int:
+        return sum(bool(case.trained_on) for case in self.cases)
+
+    @cached_property
+    def unchecked(self) -> int:
+        """How many clips could not be compared with those that the model trained on."""
+        return sum(case.trained_on is None for case in self.cases)
+
+    @cached_property
+    def without_patient(self) -> int:
+        return sum(not case.patient for case in self.cases)
+
+    @cached_property
+    def group_columns(self) -> list[str]:
+        """The label columns that split the clips into a few groups."""
+        values = defaultdict(set)
+        filled: Counter[str] = Counter()
+        for case in self.cases:
+            filled.update(case.columns.keys())
+            for column, value in case.columns.items():
+                values[column].add(value)
+        return [
+            column
+            for column, seen in values.items()
+            if any(seen) and len(seen) <= MAX_GROUPS and len(seen) < max(filled[column], 2)
+        ]
+
+    def scores_at(self, tau: int) -> NDArray[np.float64]:
+        if tau > self.finding.max_tau:
+            return score_table(self.finding, [case.trace for case in self.cases], tau)[:, -1]
+        return self.scores[:, tau - 1]
+
+    def called(self, point: OperatingPoint) -> NDArray[np.bool_]:
+        return self.scores_at(point.tau) >= point.t
+
+    def metrics(self, point: OperatingPoint) -> Metrics:
+        return self.bootstrap.metrics(self.truth, self.called(point))
+
+    def auc(self, tau: int) -> Estimate:
+        return self.bootstrap.auc(self.truth, self.scores_at(tau))
+
+    def too_short(self, tau: int) -> int:
+        """How many clips cannot reach τ at any t. Review calls these not assessable."""
+        return int(np.count_nonzero(self.scores_at(tau) == NEVER))
+
+    def errors(self, point: OperatingPoint) -> list[int]:
+        """The rows of the clips that this point gets wrong, furthest from t first."""
+        wrong = np.flatnonzero(self.called(point) != self.truth)
+        distance = np.abs(np.maximum(self.scores_at(point.tau)[wrong], 0) - point.t)
+        return list(wrong[np.argsort(-distance, kind="stable")].tolist())
+
+    def split_by(self, column: str) -> dict[str, "Cohort"]:
+        """A cohort for each value of a label column, in alphabetical order."""
+        if column not in self._splits:
+            groups = defaultdict(list)
+            for case in self.cases:
+                groups[case.columns.get(column) or NOT_GIVEN].append(case)
+            self._splits[column] = {
+                value: Cohort(self.finding, value, tuple(groups[value]))
+                for value in sorted(groups, key=str.casefold)
+            }
+        return self._splits[column]
+
+    @cached_property
+    def _splits(self) -> dict[str, dict[str, "Cohort"]]:
+        """Kept, so that moving a slider does not score the groups again."""
+        return {}
+
+    def patients_with(self, truth: bool) -> int:
+        """How many patients give at least one clip of this class."""
+        return len(np.unique(self.bootstrap.patient_of[self.truth == truth]))
+
+    def describe(self) -> str:
+        """For example "120 clips from 31 patients: 70 with B-lines, 50 without"."""
+        positives, patients = int(self.truth.sum()), self.bootstrap.count
+        source = "" if self.without_patient else f" from {counted(patients, 'patient')}"
+        return (
+            f"{counted(len(self), 'clip')}{source}: {positives:,} with {self.finding.noun}, "
+            f"{len(self) - positives:,} without"
+        )
+
+    def left_out(self) -> list[str]:
+        """A sentence for each kind of clip that is not counted."""
+        sentences = []
+        if self.not_assessable:
+            positives = sum(case.truth for case in self.not_assessable)
+            sentences.append(
+                f"Not assessable: {counted(len(self.not_assessable), 'clip')} "
+                f"({positives:,} labelled with {self.finding.noun})."
+            )
+        if self.doubtful:
+            sentences.append(f"Doubtful label: {counted(len(self.doubtful), 'clip')}.")
+        return [*sentences, *self.notes]

@@ -1,0 +1,122 @@
+"""Where cohorts come from: a pair of tables, the shipped reference scores, or the library."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.inference.card import Card
+from lungline.core.paths import SHIPPED_DATA
+from lungline.core.tables.catalogue import CATALOGUE, is_doubtful_negative
+from lungline.core.tables.label_matching import match_labels
+from lungline.core.tables.labels import Problem, read_labels
+from lungline.core.tables.sheets import TableFile
+from lungline.core.tables.trace_rows import HELD_OUT
+from lungline.core.tables.trace_table import TraceTable, read_traces
+from lungline.core.wording import counted
+from lungline.core.workflows.library_cohort import LibraryCohort
+
+from .cohort import Case, Cohort
+from .training_overlap import TrainingOverlap
+
+REFERENCE = SHIPPED_DATA / "reference"
+
+
+class Joined(NamedTuple):
+    """A cohort, and the rows of its labels table that were not used."""
+
+    cohort: Cohort
+    problems: tuple[Problem, ...] = ()
+
+
+def cohort_from_tables(
+    finding: Finding, traces: TableFile, labels: TableFile, card: Card | None = None
+) -> Joined:
+    """Join traces to labels. Patients that `card`'s model trained on are marked. If the traces
+    say that another model made them, that stays unknown."""
+    table, label_table = read_traces(traces, finding), read_labels(labels)
+    if finding not in label_table.findings:
+        raise LunglineError(f'{label_table.name} has no "{finding}" column.')
+    version, out_of_fold = _one_model(table)
+    by_checksum = {sha256: name for name, sha256 in table.checksums.items()}
+    matching = match_labels(label_table, [(name, name) for name in table.traces], by_checksum)
+    sums = {
+        name: (table.checksums.get(name) or row.columns.get("sha256", "")).lower()
+        for name, row in matching.rows.items()
+    }
+    overlap = TrainingOverlap(
+        card.trained_on if card and version in (None, card.version) else frozenset(),
+        [(sums[name], row.patient) for name, row in matching.rows.items()],
+    )
+
+    cases = []
+    for name, row in matching.rows.items():
+        if (truth := row.labels.get(finding)) is None:
+            continue
+        columns, sha256 = dict(row.columns), sums[name]
+        columns.pop("sha256", None)
+        doubtful = label_table.doubts(row, finding) or is_doubtful_negative(sha256, finding, truth)
+        trace, trained_on = (
+            table.traces[name],
+            not out_of_fold and overlap.includes(sha256, row.patient),
+        )
+        cases.append(Case(name, truth, trace, row.patient, columns, sha256, doubtful, trained_on))
+
+    notes = _notes({f"No label for {finding.noun}": len(table.traces) - len(cases)})
+    cohort = Cohort.gather(
+        finding, table.name, cases, model_version=version, out_of_fold=out_of_fold, notes=notes
+    )
+    return Joined(cohort, matching.problems)
+
+
+@cache
+def reference_cohort(finding: Finding, folder: Path = REFERENCE) -> Cohort:
+    """The public clips, each scored by a cross-validation model that never saw its patient."""
+    cohort = cohort_from_tables(finding, folder / f"{finding}.csv.gz", CATALOGUE).cohort
+    version = json.loads((folder / f"{finding}.json").read_bytes())["model_version"]
+    return replace(cohort, name="The reference cohort", model_version=version, out_of_fold=True)
+
+
+def library_cohort(
+    finding: Finding, stored: LibraryCohort, version: str, name: str, total: int = 0
+) -> Cohort:
+    """Given the `total` of clips in the library, the notes count the unlabelled ones too."""
+    cases = (
+        Case(
+            member.clip.name,
+            member.label,
+            member.trace,
+            member.clip.patient,
+            member.attributes,
+            member.clip.id,
+            trained_on=member.trained_on,
+        )
+        for member in stored.clips
+    )
+    left_out = {
+        "Doubtful label": stored.doubtful,
+        "Simulated": stored.simulated,
+        "Not analysed by this model yet (see the Library page)": stored.unanalysed,
+    }
+    unlabelled = total - len(stored.clips) - sum(left_out.values())
+    left_out[f"No label for {finding.noun}"] = max(unlabelled, 0)
+    return Cohort.gather(finding, name, cases, model_version=version, notes=_notes(left_out))
+
+
+def _one_model(table: TraceTable) -> tuple[str | None, bool]:
+    """The version that the traces name, and whether they are out of fold."""
+    if len(table.versions) > 1:
+        raise LunglineError(
+            f"{table.name} mixes traces from models {' and '.join(sorted(table.versions))}. "
+            "Score every clip with one model."
+        )
+    stated = next(iter(table.versions), "")
+    return stated.removesuffix(HELD_OUT) or None, stated.endswith(HELD_OUT)
+
+
+def _notes(left_out: dict[str, int]) -> Iterator[str]:
+    return (f"{why}: {counted(clips, 'clip')}." for why, clips in left_out.items() if clips)

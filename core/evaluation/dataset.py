@@ -1,0 +1,66 @@
+"""A folder of clips and a labels table, joined."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.files import checksum
+from lungline.core.media.discovery import Found, find_clips
+from lungline.core.tables.catalogue import is_doubtful_negative
+from lungline.core.tables.label_matching import match_labels
+from lungline.core.tables.labels import read_labels
+from lungline.core.training.shared.clips import LabelledClip
+from lungline.core.training.shared.splits import LeakError
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The clips that the table names, and a line for each row that could not be used."""
+
+    clips: list[LabelledClip]
+    problems: list[str]
+
+
+def read_dataset(
+    folder: Path, labels: Path, finding: Finding, *, need_patients: bool = True
+) -> Dataset:
+    """Every clip needs a patient, and one recording may not belong to two."""
+    table = read_labels(labels)
+    if finding not in table.findings:
+        raise LunglineError(f"{table.name} has no {finding.value} column.")
+    paths = [found.path for found in find_clips([folder]) if isinstance(found, Found)]
+    sums = {path: checksum(path) for path in paths}
+    names = [(path, path.relative_to(folder).as_posix()) for path in paths]
+    matching = match_labels(table, names, {digest: path for path, digest in sums.items()})
+
+    clips: dict[str, LabelledClip] = {}
+    problems = [str(problem) for problem in matching.problems]
+    for path, row in matching.rows.items():
+        if row.patient is None and need_patients:
+            raise LunglineError(
+                f"{table.name}, row {row.line}: {row.file} has no patient. Without a patient "
+                "column, one person's clips could be both trained and tested on."
+            )
+        label = row.labels.get(finding)
+        disputed = label is not None and is_doubtful_negative(sums[path], finding, label)
+        clip = LabelledClip(
+            file=row.file,
+            path=path,
+            sha256=sums[path],
+            patient=row.patient or "",
+            label=label,
+            doubtful=disputed or table.doubts(row, finding),
+            columns=row.columns,
+        )
+        twin = clips.setdefault(clip.sha256, clip)
+        if (twin.patient, twin.label) != (clip.patient, clip.label):
+            raise LeakError(
+                f"{twin.file} and {clip.file} are one recording, listed with different patients "
+                "or labels. That would leak it across a split; remove one of them."
+            )
+        if twin is not clip:
+            problems.append(f"Row {row.line} ({row.file}): It is a copy of {twin.file}.")
+    if not clips:
+        raise LunglineError(f"No row of {table.name} names a clip in {folder}.")
+    return Dataset(list(clips.values()), problems)

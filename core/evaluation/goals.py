@@ -1,0 +1,100 @@
+"""Goals in clinical words, the operating point that each leads to, and how well that holds."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.errors import LunglineError
+
+from .cohort import Cohort
+from .grid import THRESHOLDS, Grid
+from .statistics import Metrics
+
+FOLDS = 10
+# A clip that cannot reach τ is never a false alarm, but it gets no answer either. A goal may not
+# buy its specificity that way.
+MAX_TOO_SHORT = 0.03
+
+
+class Aim(StrEnum):
+    """The kinds of goal. The value is also the name on the command line."""
+
+    RULE_OUT = "rule-out"
+    RULE_IN = "rule-in"
+    BALANCE = "balance"
+    COST = "cost"
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`limit` is the share of misses (rule-out) or of false alarms (rule-in) to stay within.
+
+    For `Aim.COST`, a miss costs `cost` false alarms, where `prevalence` of clips have the finding.
+    """
+
+    aim: Aim
+    limit: float = 0.05
+    cost: float = 3.0
+    prevalence: float = 0.3
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.limit < 1 and 0 < self.cost < np.inf and 0 < self.prevalence < 1):
+            raise LunglineError("A limit and a prevalence must be under 100%, and a cost above 0.")
+
+    def __str__(self) -> str:
+        return {
+            Aim.RULE_OUT: f"Miss at most {100 * self.limit:g}%",
+            Aim.RULE_IN: f"At most {100 * self.limit:g}% false alarms",
+            Aim.BALANCE: "Best balance of sensitivity and specificity",
+            Aim.COST: f"A miss costs {self.cost:g} false alarms ({self.prevalence:.0%} prevalence)",
+        }[self.aim]
+
+    def loss(self, grid: Grid) -> NDArray[np.float64]:
+        """How bad each point of the grid is. Breaking a limit outweighs anything else."""
+        misses, alarms = 1 - grid.sensitivity, 1 - grid.specificity
+        if self.aim is Aim.BALANCE:
+            return misses + alarms
+        if self.aim is Aim.COST:
+            return self.cost * self.prevalence * misses + (1 - self.prevalence) * alarms
+        limited, other = (misses, alarms) if self.aim is Aim.RULE_OUT else (alarms, misses)
+        excess = np.maximum((limited - self.limit).round(9), 0)
+        return 1e6 * excess + other + 1e-6 * limited
+
+
+def choose(grid: Grid, goal: Goal) -> OperatingPoint:
+    """The best point for the goal. Among equals, the middle of the τ that has most of them."""
+    loss = goal.loss(grid).round(12)
+    allowed = MAX_TOO_SHORT * (grid.positives + grid.negatives)
+    loss[grid.too_short > allowed] = np.inf
+    best = loss == loss.min()
+    row = int(best.sum(axis=1).argmax())
+    columns = np.flatnonzero(best[row])
+    return OperatingPoint(THRESHOLDS[columns[len(columns) // 2]], row + 1)
+
+
+def cross_validate(cohort: Cohort, goal: Goal) -> Metrics | None:
+    """What pursuing the goal achieves on patients who had no part in choosing the point.
+
+    Each tenth of the patients is called at the point that the others chose. None when some
+    patients' absence leaves only one class to choose on.
+    """
+    called = np.zeros(len(cohort), bool)
+    folds = patient_folds(cohort)
+    for fold in np.unique(folds):
+        held_out = folds == fold
+        others = Grid.of(cohort, ~held_out)
+        if not (others.positives and others.negatives):
+            return None
+        called[held_out] = cohort.called(choose(others, goal))[held_out]
+    return cohort.bootstrap.metrics(cohort.truth, called)
+
+
+def patient_folds(cohort: Cohort) -> NDArray[np.intp]:
+    """Each clip's fold. Patients are dealt out in order of their share of positive clips."""
+    patient = cohort.bootstrap.patient_of
+    share = np.bincount(patient, cohort.truth) / np.bincount(patient)
+    order = np.lexsort((np.random.default_rng(0).random(len(share)), share))
+    return (np.argsort(order) % FOLDS)[patient]

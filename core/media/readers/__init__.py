@@ -1,0 +1,1 @@
+"""One reader for each kind of file. Only the one in use is imported."""

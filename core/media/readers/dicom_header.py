@@ -1,0 +1,178 @@
+"""What a DICOM header says about timing, scale and the study. Read tolerantly: scanners differ."""
+
+import itertools
+import logging
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+import pydicom
+from pydicom import uid
+from pydicom.multival import MultiValue
+
+from lungline.core.media.errors import UnreadableError
+from lungline.core.media.frame import ASSUMED_FPS, picture_size
+from lungline.core.media.reader import ClipInfo, Study, plausible_fps
+
+# pydicom quotes the values that it finds irregular, which would put names in the log.
+warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
+logging.getLogger("pydicom").propagate = False
+
+_STUDY_KEYWORDS = {
+    "patient_id": "PatientID",
+    "patient_name": "PatientName",
+    "patient_birth_date": "PatientBirthDate",
+    "patient_sex": "PatientSex",
+    "study_instance_uid": "StudyInstanceUID",
+    "study_id": "StudyID",
+    "study_date": "StudyDate",
+    "study_time": "StudyTime",
+    "accession_number": "AccessionNumber",
+    "referring_physician_name": "ReferringPhysicianName",
+    "sop_class_uid": "SOPClassUID",
+    "sop_instance_uid": "SOPInstanceUID",
+}
+_SPATIAL_2D, _CENTIMETRES = 1, 3  # PS3.3 C.8.5.5.1
+
+
+def read_header(file: BinaryIO) -> pydicom.Dataset:
+    """Everything before the pixel data, at which the file is left."""
+    file.seek(0)
+    # pydicom would inflate such a file whole, with no bound on memory.
+    if uid.DeflatedExplicitVRLittleEndian.encode() in file.read(1024):
+        raise UnreadableError("deflated DICOM is not supported; export it in another encoding")
+    file.seek(0)
+    header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
+    if "TransferSyntaxUID" not in header.file_meta:  # no preamble: pydicom worked out the encoding
+        is_implicit, _ = header.original_encoding
+        header.file_meta.TransferSyntaxUID = (
+            uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
+        )
+    return header
+
+
+def non_image_kind(header: pydicom.Dataset) -> str | None:
+    """What the file is, if its class is one that holds no pictures."""
+    sop_class = uid.UID(header.file_meta.get("MediaStorageSOPClassUID") or "")
+    if sop_class == uid.MediaStorageDirectoryStorage:
+        return "DICOM index (DICOMDIR)"
+    if "Rows" in header or sop_class.name == sop_class or "Image" in sop_class.name:
+        return None
+    return f"DICOM file without pictures ({sop_class.name.removesuffix(' Storage')})"
+
+
+def why_not_a_clip(file: BinaryIO) -> str | None:
+    """Why a folder's import should pass this file over. A damaged file is left to fail later."""
+    with suppress(Exception):
+        return non_image_kind(read_header(file))
+    return None
+
+
+def frame_count(header: pydicom.Dataset) -> int:
+    return max(1, int(number(header, "NumberOfFrames") or 1))
+
+
+def describe(header: pydicom.Dataset) -> ClipInfo:
+    count = frame_count(header)
+    width, height = picture_size(header.Columns, header.Rows, pixel_aspect(header))
+    spacing = _spacing_mm(header)
+    region = None
+    if scan := _scan_region(header):
+        x0, y0, x1, y1 = _corners(scan)
+        across, down = width / header.Columns, height / header.Rows
+        region = (
+            round(x0 * across),
+            round(y0 * down),
+            min(width, round(x1 * across)),
+            min(height, round(y1 * down)),
+        )
+    return ClipInfo(
+        fps=_fps(header) if count > 1 else None,
+        frame_count=count,
+        mm_per_pixel=spacing[1] * header.Rows / height if spacing else None,
+        region=region,
+        is_still=count == 1,
+        study=Study(**{name: _text(header, key) for name, key in _STUDY_KEYWORDS.items()}),
+    )
+
+
+def frame_times(header: pydicom.Dataset, fps: float | None) -> Iterator[float]:
+    """Each frame's time in seconds, without end (PS3.3 C.7.6.5)."""
+    steps = itertools.chain(_steps_s(header), itertools.repeat(1 / (fps or ASSUMED_FPS)))
+    return (round(time_s, 6) for time_s in itertools.accumulate(steps, initial=0.0))
+
+
+def pixel_aspect(header: pydicom.Dataset) -> float:
+    """A pixel's width over its height."""
+    sides = _spacing_mm(header) or _numbers(header, "PixelAspectRatio")[::-1]
+    if len(sides) != 2 or min(sides) <= 0:
+        return 1.0
+    return sides[0] / sides[1] if 0.2 <= sides[0] / sides[1] <= 5 else 1.0
+
+
+def number(dataset: pydicom.Dataset, keyword: str) -> float | None:
+    """An element's first value, or None if it is absent, empty or not a number."""
+    return next(iter(_numbers(dataset, keyword)), None)
+
+
+def _text(dataset: pydicom.Dataset, keyword: str) -> str:
+    """As the file has it: pydicom takes any backslash to part several values."""
+    value = dataset.get(keyword) or ""
+    return "\\".join(map(str, value)) if isinstance(value, MultiValue) else str(value)
+
+
+def _numbers(dataset: pydicom.Dataset, keyword: str) -> list[float]:
+    try:
+        value: Any = dataset.get(keyword)
+        numbers = [float(v) for v in (value if isinstance(value, MultiValue | list) else [value])]
+    except (TypeError, ValueError, OverflowError):
+        return []
+    return numbers if all(map(math.isfinite, numbers)) else []
+
+
+def _steps_s(header: pydicom.Dataset) -> list[float]:
+    steps = [ms / 1000 for ms in _numbers(header, "FrameTimeVector")[1:]]  # the first is always 0
+    return steps if steps and min(steps) > 0 else []
+
+
+def _fps(header: pydicom.Dataset) -> float | None:
+    """The rate of acquisition, and only failing that the rate recommended for display."""
+    steps, frame_ms = _steps_s(header), number(header, "FrameTime")
+    rates = (
+        len(steps) / sum(steps) if steps else None,
+        1000 / frame_ms if frame_ms else None,
+        number(header, "CineRate"),
+        number(header, "RecommendedDisplayFrameRate"),
+    )
+    return next(filter(None, map(plausible_fps, rates)), None)
+
+
+def _corners(region: pydicom.Dataset) -> tuple[float, float, float, float]:
+    x0, y0, x1, y1 = (
+        number(region, f"RegionLocation{corner}") or 0
+        for corner in ("MinX0", "MinY0", "MaxX1", "MaxY1")
+    )
+    return x0, y0, x1 + 1, y1 + 1
+
+
+def _scan_region(header: pydicom.Dataset) -> pydicom.Dataset | None:
+    """The largest 2D region. One that overruns the image describes it before a resize."""
+    largest, largest_area = None, 0.0
+    for region in header.get("SequenceOfUltrasoundRegions") or ():
+        x0, y0, x1, y1 = _corners(region)
+        fits = 0 <= x0 < x1 - 1 <= 1.02 * header.Columns and 0 <= y0 < y1 - 1 <= 1.02 * header.Rows
+        area = (x1 - x0) * (y1 - y0)
+        if number(region, "RegionSpatialFormat") == _SPATIAL_2D and fits and area > largest_area:
+            largest, largest_area = region, area
+    return largest
+
+
+def _spacing_mm(header: pydicom.Dataset) -> list[float]:
+    """A pixel's width and height, or nothing."""
+    spacing = _numbers(header, "PixelSpacing")[::-1]
+    scan = _scan_region(header)
+    if scan and all(number(scan, f"PhysicalUnits{a}Direction") == _CENTIMETRES for a in "XY"):
+        spacing = [10 * abs(number(scan, f"PhysicalDelta{axis}") or 0) for axis in "XY"]
+    return spacing if len(spacing) == 2 and min(spacing) > 0 else []

@@ -1,0 +1,44 @@
+"""Checks on a file that a command will write, made before any work is done."""
+
+import gzip
+from collections.abc import Sequence
+from pathlib import Path
+
+from lungline.core.errors import LunglineError
+from lungline.core.media.formats import SUFFIXES
+
+_NOT_CSV = SUFFIXES | {".json", ".ods", ".pdf", ".xls", ".xlsx", ".zip"}
+
+
+def check_folder(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise LunglineError(f"{path} cannot be written: there is no folder {path.parent}.")
+
+
+def check_csv_name(path: Path, *, may_compress: bool = True) -> None:
+    check_folder(path)
+    suffix = path.suffix.lower()
+    if str(path) == "-" or suffix in _NOT_CSV or (suffix == ".gz" and not may_compress):
+        raise LunglineError(f"{path} would be written as a plain CSV file. Name a .csv file.")
+
+
+def check_table(path: Path, columns: Sequence[str]) -> None:
+    """A table may replace an earlier one of its kind, but not the user's labels or results."""
+    check_csv_name(path)
+    _check_replaces(path, f"{','.join(columns)}\r\n".encode(), "a table with these columns")
+
+
+def check_document(path: Path, start: bytes, kind: str) -> None:
+    """The same for a document, whose `kind` is known by its first bytes."""
+    check_folder(path)
+    _check_replaces(path, start, kind)
+
+
+def _check_replaces(path: Path, start: bytes, kind: str) -> None:
+    if not path.exists():
+        return
+    if path.is_file():
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            if file.read(len(start)) in (b"", start):
+                return
+    raise LunglineError(f"{path} exists and is not {kind}. Name another file, or delete it.")

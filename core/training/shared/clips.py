@@ -1,0 +1,125 @@
+"""Labelled clips, with their frames held small for training."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from lungline.core.errors import LunglineError
+from lungline.core.files import atomic_write
+from lungline.core.inference.inputs import InputSpec
+from lungline.core.inference.models import PIPELINE
+from lungline.core.media.beam_tracker import BeamTracker
+from lungline.core.media.clip import open_clip
+
+from .pleura import Pleura, find_pleura
+
+MAX_FRAMES = 48
+# Larger than any network's input, so that zooming in for augmentation does not blur.
+HELD_SIZE = 128
+STILL_SHARE = 0.12
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LabelledClip:
+    """A clip and what is known of it. `label` is for the finding in training; None is unknown.
+
+    A `doubtful` label is reported on, but neither trained on nor used to choose a threshold.
+    `columns` is the rest of its row in the labels table.
+    """
+
+    file: str
+    path: Path
+    sha256: str
+    patient: str
+    label: bool | None
+    doubtful: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def trusted_label(self) -> bool | None:
+        return None if self.doubtful else self.label
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingClip:
+    """Up to `MAX_FRAMES` distinct frames from across a clip, as (frames, 128, 128) bytes."""
+
+    source: LabelledClip
+    frames: np.ndarray
+    _pleura: dict[int, Pleura] = field(default_factory=dict)
+
+    @property
+    def label(self) -> bool | None:
+        return self.source.trusted_label
+
+    def image(self, frame: int) -> np.ndarray:
+        return self.frames[frame].astype(np.float32) / 255
+
+    def served(self, frame: int, spec: InputSpec) -> np.ndarray:
+        """The frame as a network is shown it, with no augmentation."""
+        size = (spec.size, spec.size)
+        pair = self.frames[frame], cv2.convertScaleAbs(self.recent(frame), alpha=255)
+        return spec.scale(*(cv2.resize(a, size, interpolation=cv2.INTER_AREA) for a in pair))
+
+    def recent(self, frame: int, kept: float = 0.84, backward: bool = False) -> np.ndarray:
+        """The average up to a frame, each step keeping this share of the past.
+
+        The default suits frames held from a 4-second clip.
+        """
+        past = (self.frames[frame:] if backward else self.frames[frame::-1])[:16]
+        weights = np.float32(kept) ** np.arange(len(past), dtype=np.float32)
+        return np.einsum("f,fyx->yx", weights / (255 * weights.sum()), past)
+
+    def random_recent(self, frame: int, rng: np.random.Generator) -> np.ndarray:
+        """`recent` at any cadence or none, so that a machine's frame rate is no cue."""
+        kept = 0.0 if rng.random() < STILL_SHARE else rng.uniform(0.6, 0.95)
+        return self.recent(frame, kept, backward=rng.random() < 0.5)
+
+    def pleura(self, frame: int) -> Pleura:
+        if frame not in self._pleura:
+            self._pleura[frame] = find_pleura(self.image(frame))
+        return self._pleura[frame]
+
+
+def readable_clips(
+    clips: Sequence[LabelledClip], spec: InputSpec, cache: Path, warn: Callable[[str], object]
+) -> Iterator[TrainingClip]:
+    for clip in tqdm(clips, "Reading clips", mininterval=1):
+        try:
+            loaded = load_frames(clip, spec, cache)
+        except LunglineError as error:
+            warn(f"Left out: {error}")
+            continue
+        if len(loaded.frames):
+            yield loaded
+        else:
+            warn(f"Left out: {clip.file} shows no ultrasound beam.")
+
+
+def load_frames(clip: LabelledClip, spec: InputSpec, cache: Path) -> TrainingClip:
+    """Sample a clip as serving does. The result has no frames if no beam was found."""
+    stored = cache / f"{clip.sha256}-{spec.layout}-{PIPELINE}.npy"
+    if not stored.exists():
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        samples = list(_samples(clip, InputSpec(spec.layout, HELD_SIZE, spec.scaling)))
+        chosen = np.linspace(0, len(samples) - 1, min(len(samples), MAX_FRAMES)).round()
+        frames = np.array([samples[int(index)] for index in chosen], np.uint8)
+        with atomic_write(stored) as temporary:
+            np.save(temporary, frames.reshape(-1, HELD_SIZE, HELD_SIZE))
+    return TrainingClip(clip, np.load(stored))
+
+
+def _samples(clip: LabelledClip, spec: InputSpec) -> Iterator[np.ndarray]:
+    with open_clip(clip.path, clip.file) as opened:
+        # A long recording is thinned as it is read, so that memory does not grow with it.
+        every = max((opened.info.frame_count or 0) // (20 * MAX_FRAMES), 1)
+        tracker = BeamTracker(None, opened.info.region)
+        tracked = tracker.track(opened.frames())
+        distinct = ((f.pixels, beam) for f, beam in tracked if beam is not None and not f.repeat)
+        for pixels, beam in islice(distinct, 0, None, every):
+            yield spec.sample(pixels, beam)

@@ -1,0 +1,84 @@
+"""Turns a trained Keras model into a bundle."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+from safetensors.numpy import save
+
+from lungline.core.files import atomic_write
+from lungline.core.inference.bundle import CARD, SERVED, WEIGHTS, Bundle
+from lungline.core.inference.card import Card, Head
+
+from .fit import predictor
+from .networks import named_weights
+
+
+def to_litert(model: keras.Model, samples: np.ndarray | None) -> bytes:
+    """Convert a float32 model with named outputs; int8 inside if there are `samples` to range on.
+
+    "logits" is left out: pooling takes no time in NumPy, and would lose precision in 8 bits.
+    """
+    outputs = {name: tensor for name, tensor in model.output.items() if name != "logits"}
+    served = keras.Model(model.input, outputs)
+    module = tf.Module()
+    module.weights = [variable.value for variable in served.variables]
+    module.serve = tf.function(lambda image: served(image, training=False))
+    one_frame = tf.TensorSpec((1, *model.input_shape[1:]), tf.float32, name="image")
+    converter = tf.lite.TFLiteConverter.from_concrete_functions(
+        [module.serve.get_concrete_function(one_frame)], module
+    )
+    if samples is not None:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = lambda: ([image[None]] for image in samples)
+    return bytes(converter.convert())
+
+
+def measure_head(model: keras.Model, samples: np.ndarray) -> Head:
+    """A classifier's pooling and bias, with a heat scale that its strongest evidence fills."""
+    logits = model.get_layer("logits")
+    absent, present = logits.bias.numpy().tolist()
+    peaks = predictor(model, "evidence")(samples).max(axis=(1, 2))
+    full_heat = np.maximum(np.quantile(peaks, 0.9, axis=0), 1e-3).round(4)
+    return Head(logits.sharpness, present - absent, full_heat=tuple(full_heat))
+
+
+def write_bundle(
+    folder: Path, model: keras.Model, card: Card, samples: np.ndarray | None
+) -> Bundle:
+    """Write a float32 model's three files. `samples` are scaled inputs from its training data."""
+    # Serve the very numbers that the float16 file holds.
+    halves = {name: w.numpy().astype(np.float16) for name, w in named_weights(model).items()}
+    for name, variable in named_weights(model).items():
+        variable.assign(halves[name].astype(np.float32))
+    served = to_litert(model, samples)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _write(folder / SERVED, served)
+    _write(folder / WEIGHTS, save(halves))
+    precision = "float32" if samples is None else "int8"
+    digest = hashlib.sha256(served).hexdigest()
+    return write_card(folder, replace(card, precision=precision, model_sha256=digest))
+
+
+def copy_bundle(bundle: Bundle, folder: Path, card: Card) -> Bundle:
+    """Put a finished network in `folder`, with its final card."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for file in (SERVED, WEIGHTS):
+        _write(folder / file, (bundle.folder / file).read_bytes())
+    return write_card(folder, card)
+
+
+def write_card(folder: Path, card: Card) -> Bundle:
+    """Write the card, with a version that changes whenever the model's answers could."""
+    answers = repr((card.model_sha256, card.input, card.head, sorted(card.settings.items())))
+    version = f"{card.name}-{hashlib.sha256(answers.encode()).hexdigest()[:8]}"
+    _write(folder / CARD, replace(card, version=version).to_json().encode())
+    return Bundle.open(folder)
+
+
+def _write(path: Path, content: bytes) -> None:
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(content)

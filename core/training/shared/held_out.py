@@ -1,0 +1,103 @@
+"""Results on patients that a model never trained on, and the card's figures from them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lungline.core.clinical.calls import Call, call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.statistics import Estimate, PatientBootstrap
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.card import Figure
+
+from .calibration import Calibration
+from .clips import TrainingClip
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One clip, analysed by `bundle`, with a calibration and thresholds from other patients."""
+
+    finding: Finding
+    clip: TrainingClip
+    bundle: Bundle
+    analysis: Analysis
+    calibration: Calibration
+    protocol: str
+
+    @property
+    def point(self) -> OperatingPoint:
+        return self.calibration.point
+
+    @cached_property
+    def call(self) -> Call:
+        return call(self.finding, self.analysis.trace(self.finding), self.point)
+
+    @property
+    def cohort(self) -> str:
+        dataset = self.clip.source.columns.get("dataset") or "All"
+        return f"{dataset} {'stills' if len(self.analysis) == 1 else 'clips'}, {self.protocol}"
+
+
+def by_cohort(results: Sequence[HeldOut]) -> dict[str, list[HeldOut]]:
+    """Datasets are never pooled: where a clip comes from predicts its label."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.cohort].append(result)
+    return dict(sorted(groups.items()))
+
+
+def figure(cohort: str, measure: str, estimate: Estimate, patients: Sequence[str]) -> Figure:
+    """`patients` has one entry for each clip or frame measured."""
+    low, high = (None if np.isnan(x) else round(float(x), 3) for x in estimate[1:])
+    value = round(float(estimate.value), 3)
+    return Figure(cohort, measure, value, low, high, len(patients), len(set(patients)))
+
+
+def resampled_figure(
+    cohort: str,
+    measure: str,
+    statistic: Callable[[np.ndarray], float],
+    rows: np.ndarray,
+    patients: Sequence[str],
+) -> Figure:
+    """Any statistic of `rows`, with an interval from resampling their patients."""
+    own = [np.flatnonzero(np.array(patients) == patient) for patient in sorted(set(patients))]
+    draws = np.random.default_rng(0).integers(len(own), size=(500, len(own)))
+    values = [statistic(rows[np.concatenate([own[index] for index in draw])]) for draw in draws]
+    estimate = Estimate(statistic(rows), *np.nanquantile(values, [0.025, 0.975]))
+    return figure(cohort, measure, estimate, patients)
+
+
+def accuracy_figures(results: Sequence[HeldOut]) -> Iterator[Figure]:
+    for cohort, group in by_cohort([r for r in results if r.clip.source.label is not None]).items():
+        trusted = [result for result in group if not result.clip.source.doubtful]
+        yield from _accuracy(cohort, trusted)
+        if len(trusted) < len(group):
+            yield from _accuracy(f"{cohort}, with doubtful labels", group)
+
+
+def _accuracy(cohort: str, group: Sequence[HeldOut]) -> Iterator[Figure]:
+    """A clip with no answer counts as a negative with score 0, so that none is left out."""
+    truth = np.array([result.clip.source.label for result in group], bool)
+    if min(truth.sum(), (~truth).sum()) < 2:
+        return
+    patients = [result.clip.source.patient for result in group]
+    scores = np.array([result.call.score or 0.0 for result in group])
+    bootstrap = PatientBootstrap(patients)
+    metrics = bootstrap.metrics(truth, [bool(result.call.positive) for result in group])
+    brier = (np.mean((1 - scores[truth]) ** 2) + np.mean(scores[~truth] ** 2)) / 2
+    for measure, estimate in [
+        ("Clip AUC", bootstrap.auc(truth, scores)),
+        ("Sensitivity", metrics.sensitivity),
+        ("Specificity", metrics.specificity),
+        ("Brier score, classes weighed equally", Estimate(brier)),
+    ]:
+        yield figure(cohort, measure, estimate, patients)
+    if unanswered := sum(result.call.positive is None for result in group):
+        yield figure(cohort, "Share with no answer", Estimate(unanswered / len(group)), patients)

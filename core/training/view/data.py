@@ -1,0 +1,64 @@
+"""The view check's real files, and their split by source.
+
+A clip's `label` is True for lung, and its `patient` is its whole source: a hospital, a publication
+or a collection. So every split by patient is also a split by machine.
+"""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lungline.core.errors import LunglineError
+from lungline.core.files import checksum
+from lungline.core.training.shared.clips import LabelledClip
+
+MIN_SOURCES = 2
+
+
+def view_clips(lungs: Sequence[LabelledClip], folder: Path, others: Path) -> list[LabelledClip]:
+    """Lung clips by their `site` (else their patient), and the files that `others` lists."""
+    clips = [
+        replace(clip, label=True, doubtful=False, patient=clip.columns.get("site") or clip.patient)
+        for clip in lungs
+    ]
+    clips += _other_views(folder, others)
+    for label, kind in ((True, "lung"), (False, "other organs")):
+        if len({clip.patient for clip in clips if clip.label is label}) < MIN_SOURCES:
+            raise LunglineError(
+                f"The view check needs {kind} from at least {MIN_SOURCES} sources, so that it can "
+                "be measured on one that it never saw."
+            )
+    return clips
+
+
+def source_folds(clips: Sequence[LabelledClip], count: int) -> list[set[str]]:
+    """Each fold's sources. Lung's and other organs' are dealt apart, the largest first."""
+    folds: list[set[str]] = [set() for _ in range(count)]
+    dealt: set[str] = set()
+    for label in (False, True):
+        sizes = Counter(clip.patient for clip in clips if clip.label is label)
+        for source in sorted(set(sizes) - dealt, key=lambda source: (-sizes[source], source)):
+            min(folds, key=lambda fold: sum(sizes[other] for other in fold)).add(source)
+        dealt |= set(sizes)
+    return [fold for fold in folds if fold]
+
+
+def _other_views(folder: Path, table: Path) -> Iterator[LabelledClip]:
+    with table.open(newline="", encoding="utf-8-sig", errors="replace") as file:
+        rows = list(csv.DictReader(file))
+    for line, row in enumerate(rows, 2):
+        if missing := [name for name in ("file", "view", "credit") if not row.get(name)]:
+            raise LunglineError(f"{table.name}, row {line}: it has no {' or '.join(missing)}.")
+        path = folder / row["file"]
+        if not path.is_file():
+            raise LunglineError(f"{table.name}, row {line}: {row['file']} is not in {folder}.")
+        yield LabelledClip(
+            file=row["file"],
+            path=path,
+            sha256=checksum(path),
+            patient=row["credit"],
+            label=row["view"].casefold() == "lung",
+            columns=row,
+        )

@@ -1,0 +1,24 @@
+"""A tuning decision, as the preset that is saved from it."""
+
+from lungline.core.evaluation.decision import Decision
+from lungline.core.store.presets import Preset
+
+
+def preset_of(decision: Decision, name: str, model_version: str) -> Preset:
+    cohort, expected = decision.cohort, decision.expected
+    evidence = {
+        "standing": decision.standing,
+        "cross_validated": decision.held_out is not None,
+        "sensitivity": expected.sensitivity.show(),
+        "specificity": expected.specificity.show(),
+    }
+    return Preset(
+        name,
+        cohort.finding,
+        decision.point,
+        model_version,
+        cohort=f"{cohort.name}. {cohort.describe()}.",
+        fps=cohort.fps,
+        goal=str(decision.goal or "Set by hand"),
+        evidence=evidence,
+    )

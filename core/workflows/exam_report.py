@@ -1,0 +1,55 @@
+"""A stored exam, with what the models say about each of its clips."""
+
+from collections.abc import Callable, Mapping
+
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.zones import Zone
+from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.models import Models
+from lungline.core.media.errors import MediaError
+from lungline.core.reports.exam.content import Report, ReportedClip
+from lungline.core.store.library import Library
+
+
+def exam_report(
+    library: Library,
+    exam: Exam,
+    models: Models,
+    points: Mapping[Finding, OperatingPoint],
+    progress: Callable[[int, int], object] | None = None,
+) -> Report:
+    """`progress` hears of the clips that are analysed now, for the first time."""
+    foreign = library.exams.foreign_clips(exam)
+
+    def reported(position: int, zone: Zone) -> ReportedClip:
+        clip, path = library.clips.get(exam.clips[zone]), library.clip_path(exam.clips[zone])
+        model, error = None, ""
+        analysis = library.analyses.stored(clip.id, models.key)
+        try:
+            if not path.exists():
+                raise MediaError(f"{clip.name}: its file is missing. Add the clip again.")
+            if analysis is None:
+                if progress:
+                    progress(position, len(exam.clips))
+                analysis = library.analysis(clip.id, models)
+            model = ModelReading(analysis, points, bool(library.corrections.override(clip.id)))
+        except MediaError as failure:
+            error = str(failure)
+        return ReportedClip(
+            clip.name,
+            path,
+            clip.id,
+            model,
+            error,
+            zone=zone,
+            reading=exam.readings.get(zone),
+            patient=foreign.get(clip.id, exam.patient),
+            simulated=clip.simulated,
+            origin=clip.origin,
+            clinician_boxes=library.corrections.boxes(clip.id),
+        )
+
+    clips = [reported(position, zone) for position, zone in enumerate(exam.clips)]
+    return Report(clips, models, points, exam.patient, exam.protocol, exam)

@@ -1,0 +1,80 @@
+"""How a learner is doing, beside the model on the same clips."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from lungline.core.evaluation.statistics import Confusion, Estimate, wilson
+from lungline.core.store.quiz import Answer
+from lungline.core.tables.csv_writer import table_bytes
+
+# The chart follows this many of the latest clips, so that early mistakes do not weigh for ever.
+WINDOW = 30
+
+COLUMNS = (
+    *("learner", "answered_at", "round", "finding", "clip_set", "clip", "seen_before"),
+    *("answer", "reference", "correct", "model_call", "model_basis", "model_version", "t", "tau"),
+)
+
+
+class AnswerTally(NamedTuple):
+    """One reader's cells. Its intervals are Wilson's, which treat clips as independent."""
+
+    cells: Confusion
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[bool, bool | None]]) -> "AnswerTally":
+        """From (reference, call) pairs. A missing call is left out."""
+        called = [(reference, call) for reference, call in pairs if call is not None]
+        return cls(Confusion.of([pair[0] for pair in called], [pair[1] for pair in called]))
+
+    @property
+    def sensitivity(self) -> Estimate:
+        return _share(self.cells.tp, self.cells.tp + self.cells.fn)
+
+    @property
+    def specificity(self) -> Estimate:
+        return _share(self.cells.tn, self.cells.tn + self.cells.fp)
+
+
+class Standing(NamedTuple):
+    learner: AnswerTally
+    model: AnswerTally
+
+
+def first_looks(answers: Iterable[Answer]) -> list[Answer]:
+    """Only these count: the second time, the learner has been told the answer."""
+    return [answer for answer in answers if not answer.seen_before]
+
+
+def standing(answers: Iterable[Answer]) -> Standing:
+    counted = first_looks(answers)
+    return Standing(
+        AnswerTally.of((answer.reference, answer.answer) for answer in counted),
+        AnswerTally.of((answer.reference, answer.model_call) for answer in counted),
+    )
+
+
+def over_time(answers: Iterable[Answer]) -> list[Standing]:
+    """After each new clip, the standing over the latest `WINDOW` of them."""
+    counted = first_looks(answers)
+    return [standing(counted[max(0, n - WINDOW) : n]) for n in range(1, len(counted) + 1)]
+
+
+def results_csv(answers: Sequence[Answer], names: Mapping[str, str]) -> bytes:
+    """One row an answer. `names` gives each library clip's name by its id."""
+    rows = (
+        vars(answer)
+        | vars(answer.point)
+        | {
+            "answered_at": answer.answered_at.isoformat(),
+            "clip": names.get(str(answer.item), f"simulated-{answer.item}"),
+            "correct": answer.correct,
+        }
+        for answer in answers
+    )
+    return table_bytes(COLUMNS, rows)
+
+
+def _share(hits: int, n: int) -> Estimate:
+    return Estimate(hits / n, *wilson(hits / n, n)) if n else Estimate(math.nan)

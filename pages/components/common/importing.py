@@ -1,0 +1,71 @@
+"""Getting clips into the library from a page: uploads, paths, and the work that follows."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from lungline.core.store.clips import ClipRecord
+from lungline.core.store.imports import Outcome, Progress
+from lungline.core.wording import counted
+
+from .access import is_local
+from .resources import library, models, worker
+from .text import plain
+
+_MOST_ERRORS_SHOWN = 5
+
+
+def import_uploads(files: Sequence[UploadedFile], *, quiet: bool = False) -> list[ClipRecord]:
+    """Store uploaded clips and zips. A bad file gets a message, and the others go on."""
+    items = []
+    with progress_bar("Importing") as progress:
+        for done, file in enumerate(files):
+            if len(files) > 1:
+                progress(done, len(files))
+            file.seek(0)
+            items += library().imports.add_upload(file, file.name, progress)
+    failures = [item.reason for item in items if item.outcome is Outcome.FAILED]
+    if not quiet:
+        for reason in failures[:_MOST_ERRORS_SHOWN]:
+            st.error(plain(reason), icon=":material/error:")
+        if unsaid := sum(not item.clip_id for item in items) - len(failures[:_MOST_ERRORS_SHOWN]):
+            st.info(f"The Library page lists {counted(unsaid, 'more file')} left out.")
+    clip_ids = dict.fromkeys(item.clip_id for item in items if item.clip_id)
+    return [library().clips.get(clip_id) for clip_id in clip_ids]
+
+
+def path_import(key: str, label: str = "A folder, zip or large file on this machine") -> bool:
+    """A box that imports by path, in the background. True when an import has just begun.
+
+    A viewer who is not at the machine gets no box.
+    """
+    if not is_local():
+        return False
+    with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        typed = typed_path(st.text_input(label, placeholder="Full path"))
+        if not (st.form_submit_button("Import") and typed):
+            return False
+    library().imports.clear_record()
+    library().imports.queue(typed)
+    worker().resume(models())
+    return True
+
+
+def typed_path(text: str) -> Path | None:
+    """A path as people paste it: file managers put quotation marks around one."""
+    text = text.strip().strip("\"'")
+    return Path(os.path.expanduser(text)) if text else None  # noqa: PTH111 - never raises
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator[Progress]:
+    """A bar that appears when first told of progress, and goes when the work ends."""
+    slot = st.empty()
+    try:
+        yield lambda done, total: slot.progress(done / (total or 1), f"{doing}: {done} of {total}")
+    finally:
+        slot.empty()

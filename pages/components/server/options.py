@@ -1,0 +1,54 @@
+"""What `app.py` hands to `st.App`: the gate, the live feed and the start-up checks."""
+
+import os
+import sys
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from threading import Thread
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+from streamlit.web.server.server_util import get_display_address, get_url
+
+from lungline.core.errors import LunglineError
+from lungline.pages.components.live import feed
+
+from . import sign_in, warm_up
+from .addresses import is_loopback
+from .gate import Gate
+from .logs import keep_names_out_of_logs
+
+
+def for_app() -> dict[str, Any]:
+    return {"middleware": [Middleware(Gate)], "routes": [feed.route()], "lifespan": _lifespan}
+
+
+@asynccontextmanager
+async def _lifespan(_: st.App) -> AsyncIterator[None]:
+    address = st.get_option("server.address")
+    try:
+        _check_address(address)
+    except LunglineError as error:
+        # Raising would print the server's traceback. No request has been answered yet.
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+    keep_names_out_of_logs()
+    warm_up.start()
+    url = get_url(get_display_address(address))
+    print(f"Lungline is running at {url} (Ctrl+C stops it)", flush=True)
+    if not st.get_option("server.headless"):
+        Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    yield
+
+
+def _check_address(address: str) -> None:
+    if sign_in.is_configured():
+        sign_in.check_settings()
+    elif not is_loopback(address):
+        raise LunglineError(
+            f"Refusing to listen on {address or 'every address'}: anyone on the network could "
+            "read the library. Configure sign-in first, under [auth] in .streamlit/secrets.toml "
+            "(see docs/deployment.md)."
+        )
