@@ -1,5 +1,6 @@
 """The `lungline` entry point."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -19,7 +20,11 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # Modules live until the end, so looking through them for garbage is wasted time.
+        gc.disable()
         command: click.Command = import_module(f".{cmd_name}", __package__).command
+        gc.freeze()
+        gc.enable()
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -32,10 +32,9 @@ class Bundle:
             raise BundleError(f"{folder} is not a model: it lacks {', '.join(missing)}.")
         try:
             card = Card.from_json((folder / CARD).read_bytes())
-        except KeyError as error:
-            raise BundleError(f"{folder}: {CARD} lacks the field {error}.") from error
         except (ValueError, TypeError, LunglineError) as error:
-            raise BundleError(f"{folder}: {CARD} cannot be read: {error}") from error
+            cause = str(error).rstrip(".")
+            raise BundleError(f"{folder}: {CARD} cannot be read: {cause}.") from error
         if checksum(folder / SERVED) != card.model_sha256:
             raise BundleError(f"{folder}: {SERVED} is damaged, or is not the one on its card.")
         return cls(folder, card)

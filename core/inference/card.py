@@ -4,12 +4,17 @@ import json
 import math
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 
-from .inputs import InputSpec, Layout, Scaling
+from .inputs import InputSpec
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+    from pydantic_core import ErrorDetails
 
 FORMAT = 1
 
@@ -35,12 +40,6 @@ class Figure:
     n: int | None = None
     patients: int | None = None
 
-    def __post_init__(self) -> None:
-        optional = [x for x in (self.low, self.high, self.n, self.patients) if x is not None]
-        numeric = all(isinstance(x, int | float) for x in (self.value, *optional))
-        if not (numeric and isinstance(self.cohort, str) and isinstance(self.measure, str)):
-            raise ValueError("a figure on it is not a number")
-
 
 @dataclass(frozen=True)
 class Head:
@@ -58,9 +57,6 @@ class Head:
     full_heat: tuple[float, float] = (1.0, 1.0)
 
     def __post_init__(self) -> None:
-        for name in ("sharpness", "full_heat"):
-            absent, present = getattr(self, name)
-            object.__setattr__(self, name, (float(absent), float(present)))
         if not (self.slope > 0 and min(self.full_heat) > 0 and abs(self.bias + self.offset) < 1e6):
             raise ValueError("the head's numbers are out of range")
 
@@ -70,8 +66,10 @@ class Card:
     """The contents of a bundle's `card.json`.
 
     `trained_on` holds the SHA-256 of every file that training saw. `settings` holds whatever
-    else a task needs for serving.
+    else a task needs for serving. pydantic checks a card that is read against these annotations.
     """
+
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     name: str
     version: str = ""
@@ -94,13 +92,10 @@ class Card:
 
     def __post_init__(self) -> None:
         OperatingPoint(self.t, self.tau)
-        texts = (self.name, self.version, self.summary, self.data, self.licence, self.architecture)
         # A figure that the data could not give is left off, never shown as a number.
         object.__setattr__(
             self, "figures", tuple(f for f in self.figures if math.isfinite(f.value))
         )
-        if not all(isinstance(text, str) for text in (*texts, *self.method, *self.known_failures)):
-            raise ValueError("a field that should be text is not")
 
     @property
     def finding(self) -> Finding | None:
@@ -116,19 +111,39 @@ class Card:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Card":
+        """Raises a `ValueError` whose words can follow the name of the file."""
+        from pydantic import ValidationError
+
         fields = dict(json.loads(text))
+        # Defaults for the last two would change the answers, or hide a training clip, in silence.
+        for name in ("format", "head", "trained_on"):
+            if name not in fields:
+                raise ValueError(f"it lacks the field '{name}'")
         if fields.pop("format") != FORMAT:
             raise ValueError("it was made by a later version of Lungline")
-        spec = fields["input"]
-        fields.update(
-            task=Task(fields["task"]),
-            input=InputSpec(
-                **spec | {"layout": Layout(spec["layout"]), "scaling": Scaling(spec["scaling"])}
-            ),
-            head=Head(**fields["head"]),
-            figures=tuple(Figure(**figure) for figure in fields["figures"]),
-            method=tuple(fields["method"]),
-            known_failures=tuple(fields["known_failures"]),
-            trained_on=frozenset(fields["trained_on"]),
-        )
-        return cls(**fields)
+        try:
+            return _validator().validate_python(fields)
+        except ValidationError as error:
+            raise ValueError(_in_words(error.errors()[0])) from error
+
+
+@cache
+def _validator() -> "TypeAdapter[Card]":
+    # Imported late: scoring's workers are handed finished cards, and never need it.
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Card)
+
+
+def _in_words(fault: "ErrorDetails") -> str:
+    name = ".".join(map(str, fault["loc"]))
+    match fault["type"]:
+        case "missing":
+            return f"it lacks the field '{name}'"
+        case "unexpected_keyword_argument":
+            return f"a card has no field '{name}'"
+        case "value_error":
+            return str(fault["ctx"]["error"])
+        case "string_type":
+            return f"the field '{name}' should be text"
+    return fault["msg"].replace("Input", f"the field '{name}'", 1)

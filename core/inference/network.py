@@ -3,7 +3,6 @@
 from queue import Empty, SimpleQueue
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 
 from .bundle import Bundle, BundleError
 
@@ -12,6 +11,9 @@ class _Runner:
     """One interpreter on one core: spreading frames over cores beats splitting layers."""
 
     def __init__(self, content: bytes) -> None:
+        # Imported late: the process that hands out clips never runs a network.
+        from ai_edge_litert.interpreter import Interpreter
+
         self.interpreter = Interpreter(model_content=content, num_threads=1)
         self.interpreter.allocate_tensors()
         (signature,) = self.interpreter.get_signature_list()

@@ -1,4 +1,4 @@
-"""The child process of `workers`: it is sent a job, then one input at a time."""
+"""The child process of `workers`: it is sent a scorer, then one input at a time."""
 
 import faulthandler
 import os
@@ -11,7 +11,7 @@ import cv2
 
 from lungline.core.errors import LunglineError
 
-from .scorer import FramesDone, Scorer
+from .scorer import FramesDone
 
 # Seconds without a new frame after which the decoder is taken to hang. A large file gets
 # longer, since no frames come while it is read for its checksum.
@@ -43,8 +43,7 @@ def main() -> None:
         watch()
 
     try:
-        job, threads = pickle.load(sys.stdin.buffer)
-        scorer = Scorer(job)
+        scorer, threads = pickle.load(sys.stdin.buffer)
         answer(True)
         while True:
             item = pickle.load(sys.stdin.buffer)

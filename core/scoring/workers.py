@@ -27,7 +27,7 @@ class Workers:
     """Any number of threads may call `score`; each call has a process to itself."""
 
     def __init__(self, job: Job, threads: int = 1) -> None:
-        self._job, self._threads = job, threads
+        self._scorer, self._threads = Scorer(job), threads
         self._idle: SimpleQueue[_Process] = SimpleQueue()
         self._all: set[_Process] = set()
         self._is_closed = False
@@ -42,7 +42,7 @@ class Workers:
                 return scored
             self._all.discard(process)
             process.close()
-        return Scorer(self._job).failure(item, "it crashes or hangs the decoder")
+        return self._scorer.failure(item, "it crashes or hangs the decoder")
 
     def close(self) -> None:
         """Stop at once. A call in progress raises."""
@@ -56,7 +56,7 @@ class Workers:
             return self._idle.get_nowait()
         process = _Process()
         self._all.add(process)
-        if self._is_closed or process.ask((self._job, self._threads)) is None:
+        if self._is_closed or process.ask((self._scorer, self._threads)) is None:
             process.close()
             raise LunglineError("A worker process could not start. Try fewer with --jobs.")
         return process

@@ -50,15 +50,28 @@ def test_a_folder_replaces_only_its_own_kind(copy):
         ({"format": 2}, "later version"),
         ({"t": 3}, "from 0 to 1"),
         ({"name": 7}, "should be text"),
-        ({"input": {}}, "lacks the field"),
+        ({"input": {}}, "lacks the field 'input.layout'"),
+        ({"tau": "many"}, "the field 'tau' should be a valid integer"),
+        ({"trained_on": "abc"}, "the field 'trained_on' should be"),
+        ({"figures": [{"cohort": "a", "measure": "b", "value": "c"}]}, "'figures.0.value'"),
+        ({"head": {"slop": 2}}, "no field 'head.slop'"),
         ({"head": {"slope": -1}}, "out of range"),
         ({"model_sha256": "0"}, "damaged"),
     ],
 )
 def test_a_bad_card_names_its_fault(copy, changes, cause):
     edit_card(copy, **changes)
-    with pytest.raises(BundleError, match=cause):
+    with pytest.raises(BundleError, match=cause) as refusal:
         Bundle.open(copy)
+    assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["format", "head", "trained_on", "task"])
+def test_a_field_that_decides_answers_is_never_assumed(name):
+    fields = json.loads((SHIPPED_MODELS / "b_lines" / "card.json").read_bytes())
+    del fields[name]
+    with pytest.raises(ValueError, match=f"lacks the field '{name}'"):
+        Card.from_json(json.dumps(fields))
 
 
 def test_scoring_never_goes_on_without_a_shipped_model(copy, monkeypatch):

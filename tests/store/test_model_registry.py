@@ -80,7 +80,7 @@ def test_a_card_with_words_for_figures_is_refused(library, models, tmp_path):
     figures = (Figure("Ward", "AUC", 0.123456),)
     folder = copy_of_model(models.b_lines, tmp_path / "m", version="x", figures=figures)
     (folder / CARD).write_text((folder / CARD).read_text().replace("0.123456", '"high"'))
-    with pytest.raises(BundleError, match="not a number"):
+    with pytest.raises(BundleError, match="should be a valid number"):
         library.shelf.add_folder(folder)
 
 

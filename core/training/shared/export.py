@@ -43,7 +43,8 @@ def measure_head(model: keras.Model, samples: np.ndarray) -> Head:
     absent, present = logits.bias.numpy().tolist()
     peaks = predictor(model, "evidence")(samples).max(axis=(1, 2))
     full_heat = np.maximum(np.quantile(peaks, 0.9, axis=0), 1e-3).round(4)
-    return Head(logits.sharpness, present - absent, full_heat=tuple(full_heat))
+    for_absent, for_present = map(float, logits.sharpness)
+    return Head((for_absent, for_present), present - absent, full_heat=tuple(full_heat.tolist()))
 
 
 def write_bundle(
