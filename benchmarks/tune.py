@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.browser import waited_ms
 from benchmarks.library import fill, report
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.cohort import Case
 from lungline.core.evaluation.decision import Decision
@@ -46,7 +46,7 @@ def grid_from_arrays(cases: list[Case], finding: Finding) -> Grid:
 
 
 def in_python(cases: list[Case]) -> None:
-    for finding in Finding:
+    for finding in MODELLED:
         report(
             f"{finding.noun}: arrays to the whole grid",
             partial(grid_from_arrays, cases, finding),

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.cohort import Cohort
@@ -35,7 +35,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option(
     "--finding",
     "finding_name",
-    type=click.Choice([finding.value for finding in Finding]),
+    type=click.Choice([finding.key for finding in MODELLED]),
     help="[default: the one that --model is for, or b_lines]",
 )
 @click.option("--model", "folders", type=_FOLDER, multiple=True, help="In place of a shipped one.")
@@ -75,7 +75,7 @@ def command(
     models = load_models(*folders)
     given = [b.card.finding for b in models.bundles if b.folder in folders and b.card.finding]
     default = Finding.CONSOLIDATION if boxes else next(iter(given), Finding.B_LINES)
-    finding = Finding(finding_name or default)
+    finding = Finding.named(finding_name or default)
     card = models.bundle(finding).card
     start = _preset_point(preset, finding, models) if preset else card.point
     point = OperatingPoint(start.t if t is None else t, tau or start.tau)

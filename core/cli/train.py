@@ -107,7 +107,9 @@ def command(
 
     from lungline.core.evaluation.dataset import read_dataset
 
-    finding = Finding.CONSOLIDATION if boxes else Finding.B_LINES if other_views else Finding(task)
+    finding = (
+        Finding.CONSOLIDATION if boxes else Finding.B_LINES if other_views else Finding.named(task)
+    )
     dataset = read_dataset(folder, labels, finding)
     for problem in dataset.problems:
         tell(f"Left out: {problem}")

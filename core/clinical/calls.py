@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from lungline.core.wording import counted
 
 from .findings import Finding
-from .operating_point import WINDOW_S, OperatingPoint
-from .rules import Windows, frames_needed, windows
+from .operating_point import OperatingPoint
+from .rules import Windows
 from .trace import Trace
 
 # What a "no" needs. A "yes" needs neither: one run is enough.
@@ -55,7 +55,7 @@ class Call:
 
 def clip_score(finding: Finding, trace: Trace, tau: int) -> float | None:
     """The highest t at which the clip is positive, or None if it has too few frames for τ."""
-    scores = windows(finding, trace, tau).score
+    scores = finding.rule.windows(trace, tau).score
     return float(scores.max()) if len(scores) else None
 
 
@@ -97,8 +97,8 @@ def is_uncertain(score: ArrayLike, t: float) -> NDArray[np.bool_]:
 
 def call(finding: Finding, trace: Trace, point: OperatingPoint) -> Call:
     """Apply the finding's clip rule. Gives no answer rather than a false "no"."""
-    found = windows(finding, trace, point.tau)
-    needed = int(frames_needed(finding, trace, point.tau))
+    found = finding.rule.windows(trace, point.tau)
+    needed = int(finding.rule.frames_needed(trace, point.tau))
     runs = _runs(finding, trace, found, point.t)
     if runs:
         strongest = max(runs, key=lambda run: (run.score, run.frames))
@@ -113,7 +113,7 @@ def call(finding: Finding, trace: Trace, point: OperatingPoint) -> Call:
         finding,
         positive=bool(runs),
         score=strongest.score,
-        message=_with_caveats(_evidence(finding, trace, found, runs, needed, point.t), trace),
+        message=_with_caveats(_evidence(finding, trace, needed, point.t), trace),
         runs=runs,
         strongest=strongest,
         uncertain=bool(is_uncertain(strongest.score, point.t)),
@@ -138,7 +138,7 @@ def _runs(finding: Finding, trace: Trace, found: Windows, t: float) -> tuple[Run
     if not len(score):
         return ()
     apart = start[1:] > stop[:-1]
-    if finding is Finding.B_LINES:
+    if finding.rule.gaps_break:
         apart |= trace.counted.after_gap[start[1:]]
     groups = np.split(np.arange(len(score)), np.flatnonzero(apart) + 1)
     return tuple(_run(trace, start[g[0]], stop[g[-1]], score[g].max(), t) for g in groups)
@@ -151,23 +151,13 @@ def _run(trace: Trace, start: int, stop: int, score: float, t: float) -> Run:
     return Run(int(telling[0]), int(telling[-1]), int(np.count_nonzero(p >= t)), float(score))
 
 
-def _evidence(
-    finding: Finding, trace: Trace, found: Windows, runs: tuple[Run, ...], needed: int, t: float
-) -> str:
+def _evidence(finding: Finding, trace: Trace, needed: int, t: float) -> str:
+    most = int(finding.rule.tallies(trace, t).max())
     if trace.is_still:
-        return f"Its probability is {trace.p[0]:.2f}, {'at or above' if runs else 'below'} {t:g}."
-    if finding is Finding.CONSOLIDATION:
-        reached = np.append(0, np.cumsum(trace.counted.p >= t))
-        most = int((reached[found.stop] - reached[found.start]).max())
-        return (
-            f"{counted(most, 'frame')} within {WINDOW_S:g} s at or above {t:g}; "
-            f"{needed} needed at this frame rate."
-        )
-    stretches = runs or _runs(finding, trace, windows(finding, trace, 1), t)
-    if not stretches:
+        return f"Its probability is {trace.p[0]:.2f}, {'at or above' if most else 'below'} {t:g}."
+    if not most:
         return f"No frame reaches {t:g}."
-    longest = max(run.frames for run in stretches)
-    return f"The longest run at or above {t:g} is {counted(longest, 'frame')}; {needed} needed."
+    return finding.rule.evidence(counted(most, "frame"), needed, t)
 
 
 def _with_caveats(message: str, trace: Trace) -> str:
@@ -180,7 +170,7 @@ def _with_caveats(message: str, trace: Trace) -> str:
 
 
 def _too_few_frames(finding: Finding, needed: int) -> str:
-    where = "in a row" if finding is Finding.B_LINES else f"within {WINDOW_S:g} s"
+    where = finding.rule.span
     return f"The clip never has {needed} distinct, assessable frames {where}, which τ asks for."
 
 

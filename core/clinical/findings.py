@@ -1,42 +1,172 @@
-"""The findings that Lungline looks for, and the only words in which it states them."""
+"""What Lungline and its readers look for. A finding is a declaration, which all code loops over.
 
+>>> point = Finding("lung_point", label="Lung point", keys=("", "p")).declare()
+>>> Finding.named("lung_point").headline(False)
+'No lung point detected'
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from enum import StrEnum
+from typing import Any, ClassVar, NamedTuple
+
+from lungline.core.errors import LunglineError
+
+from .rules import Consecutive, Derived, FrameRule, InWindow, Step, frame_rule
 
 NOT_ASSESSABLE = "Not assessable"
 NOT_ASSESSED = "Effusion, lung sliding and pneumothorax are not assessed."
 UNCERTAIN = "Uncertain, please review"
+# DICOM keeps coding schemes that start with 99 for private use (PS3.3, section 8.2).
+LOCAL_SCHEME = "99LUNGLINE"
+
+# A key names columns, options and folders, so it cannot be one that already means something else.
+_KEY = re.compile(r"[a-z][a-z0-9_]{0,39}")
+_RESERVED = re.compile(
+    r"file|frames?|fps|time_s|patient|reader|note|status|reason|message|scope|view|detector|sha256"
+    r"|doubtful|inadequate|repeat|after_gap|partial|t|tau|.*_(score|t|tau|model|uncertain)"
+)
+_declared: dict[str, "Finding"] = {}
 
 
-class Finding(StrEnum):
-    """A finding with a model of its own. The value is its column name in every table."""
+class Scale(StrEnum):
+    """What an answer is: False or True, the index of a level, or a whole number."""
 
-    B_LINES = "b_lines"
-    CONSOLIDATION = "consolidation"
+    YES_NO = "yes_no"
+    GRADE = "grade"
+    COUNT = "count"
+
+
+class Code(NamedTuple):
+    """A DICOM coded concept."""
+
+    value: str
+    scheme: str
+    meaning: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Finding(str):
+    """A finding equals its key, which is also its column in every table.
+
+    `label` starts a sentence and `noun` stands inside one. `levels` has the words for each
+    answer from 0 up, and `keys` the key that gives that answer in the reading form ("" for none).
+    A detail (`detail_of`) describes another finding and is asked only beside it.
+
+    A finding needs no model. If one serves it, `rule` turns frame probabilities into the call.
+    `derived` works its answer out from other findings' instead.
+    """
+
+    key: str
+    _: KW_ONLY
+    label: str
+    noun: str = ""
+    help: str = ""
+    colour: str = "#B9A5FF"
+    scale: Scale = Scale.YES_NO
+    levels: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    detail_of: str | None = None
+    rule: FrameRule = field(default_factory=Consecutive)
+    derived: Derived | None = None
+    code: Code | None = None
+
+    B_LINES: ClassVar["Finding"]
+    CONSOLIDATION: ClassVar["Finding"]
+
+    def __new__(cls, key: str, **_: Any) -> "Finding":
+        return super().__new__(cls, key)
+
+    def __post_init__(self) -> None:
+        if not _KEY.fullmatch(self.key) or _RESERVED.fullmatch(self.key):
+            raise LunglineError(
+                f'"{self.key}" cannot name a finding. Use up to 40 small letters, digits and '
+                "underscores, and no name that Lungline's tables already use for a column."
+            )
+        if not (0 < len(self.label) <= 60 and re.fullmatch(r"#[0-9A-Fa-f]{6}", self.colour)):
+            raise LunglineError(f"{self.key} needs a short label and a #RRGGBB colour.")
+        noun = self.noun or self.label[0].lower() + self.label[1:]
+        yes_no = (f"No {noun}", self.label) if self.scale is Scale.YES_NO else ()
+        vars(self).update(noun=noun, levels=self.levels or yes_no)
+        if self.scale is not Scale.COUNT and len(self.levels) < 2:
+            raise LunglineError(f"{self.key} needs the words for at least two levels.")
+
+    def declare(self) -> "Finding":
+        """Make it known to this process, in place of any earlier declaration of its key."""
+        _declared[self.key] = self
+        return self
+
+    @staticmethod
+    def all() -> tuple["Finding", ...]:
+        """Every declared finding, in the order in which pages and tables show them."""
+        return tuple(_declared.values())
+
+    @staticmethod
+    def yes_no() -> tuple["Finding", ...]:
+        """The findings that a clip can be labelled for, and so those that a model can learn."""
+        return tuple(f for f in Finding.all() if f.scale is Scale.YES_NO and not f.detail_of)
+
+    @staticmethod
+    def named(key: str) -> "Finding":
+        if key not in _declared:
+            raise LunglineError(f'"{key}" is not a finding. There are: {", ".join(_declared)}.')
+        return _declared[key]
 
     @property
-    def label(self) -> str:
-        """The name at the start of a sentence."""
-        return "B-lines" if self is Finding.B_LINES else "Consolidation"
+    def details(self) -> tuple["Finding", ...]:
+        return tuple(finding for finding in Finding.all() if finding.detail_of == self)
 
     @property
-    def noun(self) -> str:
-        """The name inside a sentence."""
-        return "B-lines" if self is Finding.B_LINES else "consolidation"
+    def concept(self) -> Code:
+        """Its DICOM code: the standard one if it declares one, else its key in our own scheme."""
+        return self.code or Code(self.key, LOCAL_SCHEME, self.label)
 
-    @property
-    def tau_label(self) -> str:
-        """What τ counts for this finding."""
-        if self is Finding.B_LINES:
-            return "Consecutive frames (τ)"
-        return "Positive frames in 3 s (τ)"
+    def allows(self, answer: int) -> bool:
+        return answer >= 0 and (self.scale is Scale.COUNT or answer < len(self.levels))
 
-    @property
-    def max_tau(self) -> int:
-        """The largest τ worth tuning: the first paper's Figure 9, or a whole 3-second window."""
-        return 40 if self is Finding.B_LINES else 60
+    def words(self, answer: int) -> str:
+        """A reader's answer: "No consolidation", a grade's name, or a count's number."""
+        return self.levels[answer] if answer < len(self.levels) else str(answer)
 
     def headline(self, positive: bool | None) -> str:
         """The call in words. Never "normal": an effusion or a pneumothorax has no B-lines too."""
         if positive is None:
             return NOT_ASSESSABLE
         return f"{self.label} detected" if positive else f"No {self.noun} detected"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The declaration as JSON holds it, on a model's card or in a library."""
+        return asdict(self) | {"rule": {"kind": self.rule.kind, **asdict(self.rule)}}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Finding":
+        readers: dict[str, Any] = {
+            "scale": Scale,
+            "levels": tuple,
+            "keys": tuple,
+            "rule": lambda rule: frame_rule(**rule),
+            "derived": lambda rule: Derived(tuple(Step(*step) for step in rule["steps"])),
+            "code": lambda code: Code(*code),
+        }
+        given = {name: value for name, value in fields.items() if value is not None}
+        return cls(**{name: readers.get(name, str)(value) for name, value in given.items()})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _known_or_declared, (self.to_dict(),)
+
+
+def _known_or_declared(fields: Mapping[str, Any]) -> Finding:
+    """A copied or pickled finding brings its declaration along, as to a worker process."""
+    return _declared.get(fields["key"]) or Finding.from_dict(fields).declare()
+
+
+# The colours are Okabe and Ito's, brightened for a dark screen.
+Finding.B_LINES = Finding(
+    "b_lines", label="B-lines", noun="B-lines", colour="#F5A623", keys=("a", "b")
+).declare()
+Finding.CONSOLIDATION = Finding(
+    "consolidation", label="Consolidation", colour="#E58FC6", keys=("", "c"), rule=InWindow()
+).declare()
+
+MODELLED = (Finding.B_LINES, Finding.CONSOLIDATION)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from .boxes import BoxLabel, Detection, Track, link_boxes
 from .findings import Finding
 from .operating_point import OperatingPoint
-from .rules import frames_needed
 from .trace import Trace
 
 # A frame that is linked to a positive one counts if it reaches this share of t.
@@ -17,7 +16,7 @@ def linked_track(trace: Trace, boxes: Iterable[Detection], point: OperatingPoint
 
     Staying in one place is evidence of its own, so weaker frames count toward τ here.
     """
-    p, needed = trace.p, int(frames_needed(Finding.CONSOLIDATION, trace, point.tau))
+    p, needed = trace.p, int(Finding.CONSOLIDATION.rule.frames_needed(trace, point.tau))
     supporting = [
         box
         for box in boxes

@@ -6,18 +6,10 @@ from lungline.core.errors import LunglineError
 
 from .findings import Finding
 
-# Kessler et al. scored 3-second clips of 60 frames; consolidation's τ is stated at that rate.
-WINDOW_S = 3.0
-REFERENCE_FPS = 20.0
-
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """A frame threshold `t` and a number of frames `tau`.
-
-    For B-lines, `tau` counts consecutive frames. For consolidation it counts positive frames
-    within a 3-second window at 20 fps, and is scaled to each clip's own rate.
-    """
+    """A frame threshold `t` and a number of frames `tau`, which the finding's rule counts."""
 
     t: float
     tau: int
@@ -35,17 +27,11 @@ class OperatingPoint:
 
     def tau_ms(self, finding: Finding, fps: float | None) -> float | None:
         """How long τ frames last, or None when that depends on an unknown frame rate."""
-        rate = fps if finding is Finding.B_LINES else REFERENCE_FPS
-        return 1000 * self.tau / rate if rate else None
+        return finding.rule.tau_ms(self.tau, fps)
 
     def describe(self, finding: Finding, fps: float | None) -> str:
         """Both thresholds, with τ in milliseconds too: "t = 0.7, τ = 3 (120 ms at 25 fps)"."""
-        ms = self.tau_ms(finding, fps)
-        if ms is None:
-            return f"{self} (frame rate unknown)"
-        if finding is Finding.B_LINES:
-            return f"{self} ({ms:.0f} ms at {fps:.3g} fps)"
-        return f"{self} ({ms:.0f} ms within any {WINDOW_S:g} s)"
+        return f"{self} ({finding.rule.timing(self.tau, fps)})"
 
 
 # Arntfield et al., section 3.4. They were chosen for that paper's model, not for ours.

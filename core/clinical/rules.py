@@ -1,20 +1,19 @@
-"""The two clip rules, as scores: the highest t at which a clip is still positive for a given τ.
+"""Clip rules: how a finding's frame probabilities, or other findings, give its answer.
 
-B-lines (Arntfield et al., Equation 1): τ consecutive frames have probability ≥ t, so the score is
-the maximum over windows of the window's minimum. Consolidation (Kessler et al., step 2): enough
-frames within three seconds have probability ≥ t, so the score is the maximum over windows of the
-window's k-th highest probability. A still is one window of one frame, whatever τ is.
+A frame rule is stated as a score, the highest t at which a clip is still positive for a given τ.
+A still is one window of one frame, whatever τ is.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from .findings import Finding
-from .operating_point import REFERENCE_FPS, WINDOW_S
+from lungline.core.errors import LunglineError
+
 from .trace import Trace
 
 # Below every t: stands for a refused frame, a gap or the end of a clip.
@@ -29,52 +28,173 @@ class Windows(NamedTuple):
     stop: NDArray[np.intp]
     score: NDArray[np.float64]
 
-
-def frames_needed(finding: Finding, trace: Trace, tau: ArrayLike) -> NDArray[np.intp]:
-    """How many of this clip's distinct frames make a positive, for one τ or an array of them."""
-    taus = np.asarray(tau, np.intp)
-    if trace.rate is None:
-        return np.ones_like(taus)
-    if finding is Finding.B_LINES:
-        return taus
-    return np.maximum(1, np.floor(taus * trace.rate / REFERENCE_FPS + 0.5)).astype(np.intp)
+    def where(self, chosen: NDArray[np.bool_]) -> "Windows":
+        return Windows(self.start[chosen], self.stop[chosen], self.score[chosen])
 
 
-def windows(finding: Finding, trace: Trace, tau: int) -> Windows:
-    """Every window that holds enough assessable frames to be positive, with its score."""
-    needed = int(frames_needed(finding, trace, tau))
-    if needed > len(trace.counted.p):
-        return Windows(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
-    if finding is Finding.B_LINES:
+@dataclass(frozen=True)
+class Consecutive:
+    """τ frames in a row have probability ≥ t (Arntfield et al., Equation 1).
+
+    The score is the maximum over windows of the window's minimum.
+    """
+
+    kind: ClassVar = "consecutive"
+    max_tau: ClassVar = 40  # The range of that paper's Figure 9.
+    span: ClassVar = "in a row"
+    tau_label: ClassVar = "Consecutive frames (τ)"
+    tally_label: ClassVar = "Current run"
+    gaps_break: ClassVar = True
+
+    def tau_ms(self, tau: int, fps: float | None) -> float | None:
+        return 1000 * tau / fps if fps else None
+
+    def timing(self, tau: int, fps: float | None) -> str:
+        return f"{1000 * tau / fps:.0f} ms at {fps:.3g} fps" if fps else "frame rate unknown"
+
+    def frames_needed(self, trace: Trace, tau: ArrayLike) -> NDArray[np.intp]:
+        """How many of this clip's distinct frames make a positive, for one τ or an array."""
+        taus = np.asarray(tau, np.intp)
+        return np.ones_like(taus) if trace.rate is None else taus
+
+    def windows(self, trace: Trace, tau: int) -> Windows:
+        """Every window that holds enough assessable frames to be positive, with its score."""
+        needed = int(self.frames_needed(trace, tau))
+        if needed > len(trace.counted.p):
+            return _NO_WINDOWS
         score = sliding_window_view(_levels(trace), needed).min(axis=1)
         start = np.arange(len(score))
         stop = start + needed
         gaps = np.cumsum(trace.counted.after_gap)
-        score[gaps[stop - 1] != gaps[start]] = NEVER
-    else:
-        start, stop, ranked = _ranked_windows(trace)
-        score = ranked[:, needed - 1] if needed <= ranked.shape[1] else np.full(len(start), NEVER)
-    usable = score > NEVER
-    return Windows(start[usable], stop[usable], score[usable])
+        return Windows(start, stop, score).where((score > NEVER) & (gaps[stop - 1] == gaps[start]))
 
-
-def score_table(finding: Finding, traces: Sequence[Trace], max_tau: int) -> NDArray[np.float64]:
-    """Every clip's score (rows) for τ = 1 to `max_tau` (columns); NEVER where no window fits.
-
-    The same numbers as the best of `windows`, arranged to take thousands of clips at once.
-    """
-    table = np.full((len(traces), max_tau), NEVER)
-    if finding is Finding.B_LINES:
+    def score_table(self, traces: Sequence[Trace], max_tau: int) -> NDArray[np.float64]:
+        """Every clip's best window (rows) for τ = 1 to `max_tau`; NEVER where none fits."""
+        table = np.full((len(traces), max_tau), NEVER)
         for first in range(0, len(traces), _CLIPS_AT_ONCE):
             rows = slice(first, first + _CLIPS_AT_ONCE)
             table[rows] = _run_scores(traces[rows], max_tau)
         return table
-    taus = np.arange(1, max_tau + 1)
-    for row, trace in enumerate(traces):
-        if len(trace):
-            best = np.append(_ranked_windows(trace)[2].max(axis=0), NEVER)
-            table[row] = best[np.minimum(frames_needed(finding, trace, taus), len(best)) - 1]
-    return table
+
+    def tallies(self, trace: Trace, t: float) -> NDArray[np.intp]:
+        """At each distinct frame, the frames so far that count toward τ."""
+        frame, reached = np.arange(len(trace.counted.p)), trace.counted.p >= t
+        began = np.where(reached, frame * trace.counted.after_gap, frame + 1)
+        return frame + 1 - np.maximum.accumulate(began)
+
+    def evidence(self, most: str, needed: int, t: float) -> str:
+        return f"The longest run at or above {t:g} is {most}; {needed} needed."
+
+
+@dataclass(frozen=True)
+class InWindow:
+    """τ frames within `seconds` have probability ≥ t (Kessler et al., step 2).
+
+    That paper scored 3-second clips of 60 frames, so τ is stated at `fps` and scaled to each
+    clip's own rate. The score is the maximum over windows of the k-th highest probability.
+    """
+
+    seconds: float = 3.0
+    fps: float = 20.0
+
+    kind: ClassVar = "in_window"
+    gaps_break: ClassVar = False
+
+    def __post_init__(self) -> None:
+        if not (0.1 <= self.seconds <= 10 and 10 <= self.fps <= 60):
+            raise LunglineError("A rule's window lasts 0.1 to 10 s, at 10 to 60 frames a second.")
+
+    @property
+    def max_tau(self) -> int:
+        return round(self.seconds * self.fps)
+
+    @property
+    def span(self) -> str:
+        return f"within {self.seconds:g} s"
+
+    @property
+    def tau_label(self) -> str:
+        return f"Positive frames in {self.seconds:g} s (τ)"
+
+    @property
+    def tally_label(self) -> str:
+        return f"Frames in the last {self.seconds:g} s"
+
+    def tau_ms(self, tau: int, fps: float | None) -> float | None:
+        return 1000 * tau / self.fps
+
+    def timing(self, tau: int, fps: float | None) -> str:
+        return f"{1000 * tau / self.fps:.0f} ms within any {self.seconds:g} s"
+
+    def frames_needed(self, trace: Trace, tau: ArrayLike) -> NDArray[np.intp]:
+        scaled = np.asarray(tau) * (trace.rate or 0) / self.fps
+        return np.maximum(1, np.floor(scaled + 0.5)).astype(np.intp)
+
+    def windows(self, trace: Trace, tau: int) -> Windows:
+        needed = int(self.frames_needed(trace, tau))
+        if needed > len(trace.counted.p):
+            return _NO_WINDOWS
+        start, stop, ranked = _ranked_windows(trace, self.seconds)
+        if needed > ranked.shape[1]:
+            return _NO_WINDOWS
+        return Windows(start, stop, ranked[:, needed - 1]).where(ranked[:, needed - 1] > NEVER)
+
+    def score_table(self, traces: Sequence[Trace], max_tau: int) -> NDArray[np.float64]:
+        table, taus = np.full((len(traces), max_tau), NEVER), np.arange(1, max_tau + 1)
+        for row, trace in enumerate(traces):
+            if len(trace):
+                best = np.append(_ranked_windows(trace, self.seconds).score.max(axis=0), NEVER)
+                table[row] = best[np.minimum(self.frames_needed(trace, taus), len(best)) - 1]
+        return table
+
+    def tallies(self, trace: Trace, t: float) -> NDArray[np.intp]:
+        time_s = np.maximum.accumulate(trace.counted.time_s)
+        reached = np.append(0, np.cumsum(trace.counted.p >= t))
+        first = np.searchsorted(time_s + self.seconds - 1e-3, time_s, "right")
+        return np.asarray(reached[1:] - reached[first])
+
+    def evidence(self, most: str, needed: int, t: float) -> str:
+        return f"{most} {self.span} at or above {t:g}; {needed} needed at this frame rate."
+
+
+FrameRule = Consecutive | InWindow
+_NO_WINDOWS = Windows(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
+
+
+def frame_rule(kind: str, **settings: Any) -> FrameRule:
+    for rule in (Consecutive, InWindow):
+        if rule.kind == kind:
+            return rule(**settings)
+    raise LunglineError(f'There is no clip rule called "{kind}".')
+
+
+class Step(NamedTuple):
+    """The answer to give when the answer for `finding` is `at_least` this."""
+
+    answer: int
+    finding: str
+    at_least: float = 1
+
+
+@dataclass(frozen=True)
+class Derived:
+    """An answer that follows from others: that of the first step which holds, or else 0.
+
+    >>> Derived((Step(3, "consolidation"), Step(1, "line_count", 3))).answer({"consolidation": 1})
+    3
+    """
+
+    steps: tuple[Step, ...]
+
+    def answer(self, answers: Mapping[str, float | None]) -> int | None:
+        """None when a step that could decide it has not been assessed."""
+        for step in self.steps:
+            given = answers.get(step.finding)
+            if given is None:
+                return None
+            if given >= step.at_least:
+                return step.answer
+        return 0
 
 
 def _levels(trace: Trace) -> NDArray[np.float64]:
@@ -100,11 +220,11 @@ def _run_scores(traces: Sequence[Trace], max_tau: int) -> NDArray[np.float64]:
     return scores
 
 
-def _ranked_windows(trace: Trace) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
-    """Each 3-second window's bounds, and its probabilities from highest to lowest."""
+def _ranked_windows(trace: Trace, seconds: float) -> Windows:
+    """Each window's bounds, and its probabilities from highest to lowest."""
     time_s = np.maximum.accumulate(trace.counted.time_s)
-    # The margin keeps out a frame at exactly three seconds, however its time was rounded.
-    stop = np.searchsorted(time_s, time_s + WINDOW_S - 1e-3)
+    # The margin keeps out a frame at exactly the window's end, however its time was rounded.
+    stop = np.searchsorted(time_s, time_s + seconds - 1e-3)
     # A window that ends where the one before it ends lies inside that one.
     start = np.flatnonzero(np.diff(stop, prepend=0))
     stop = stop[start]
@@ -114,4 +234,4 @@ def _ranked_windows(trace: Trace) -> tuple[NDArray[np.intp], NDArray[np.intp], N
     if lengths.min() < width:
         ranked[np.arange(width) >= lengths[:, None]] = NEVER
     ranked.sort(axis=1)
-    return start, stop, ranked[:, ::-1]
+    return Windows(start, stop, ranked[:, ::-1])

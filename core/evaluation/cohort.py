@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lungline.core.clinical.calls import average_score, why_no_negative
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.clinical.rules import NEVER, score_table
+from lungline.core.clinical.rules import NEVER
 from lungline.core.clinical.trace import Trace
 from lungline.core.errors import LunglineError
 from lungline.core.wording import counted
@@ -109,7 +109,9 @@ class Cohort:
     @cached_property
     def scores(self) -> NDArray[np.float64]:
         """Each clip's score (rows) for each τ from 1 (columns)."""
-        return score_table(self.finding, [case.trace for case in self.cases], self.finding.max_tau)
+        return self.finding.rule.score_table(
+            [case.trace for case in self.cases], self.finding.rule.max_tau
+        )
 
     @cached_property
     def averages(self) -> NDArray[np.float64]:
@@ -156,8 +158,8 @@ class Cohort:
         ]
 
     def scores_at(self, tau: int) -> NDArray[np.float64]:
-        if tau > self.finding.max_tau:
-            return score_table(self.finding, [case.trace for case in self.cases], tau)[:, -1]
+        if tau > self.finding.rule.max_tau:
+            return self.finding.rule.score_table([case.trace for case in self.cases], tau)[:, -1]
         return self.scores[:, tau - 1]
 
     def called(self, point: OperatingPoint) -> NDArray[np.bool_]:

@@ -161,7 +161,7 @@ class Analysis:
                 for frame, label, edges, confidence in parts["boxes"]
             ),
             beams=tuple((frame, Beam.from_dict(beam)) for frame, beam in parts["beams"]),
-            versions={Finding(name): version for name, version in parts["versions"].items()},
+            versions={Finding.named(name): version for name, version in parts["versions"].items()},
         )
         return cls(**parts)
 

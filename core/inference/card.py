@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 
 from .inputs import InputSpec
@@ -99,7 +99,7 @@ class Card:
 
     @property
     def finding(self) -> Finding | None:
-        return next((finding for finding in Finding if finding.value == self.task.value), None)
+        return next((finding for finding in MODELLED if finding.key == self.task.value), None)
 
     @property
     def point(self) -> OperatingPoint:

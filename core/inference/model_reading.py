@@ -9,7 +9,7 @@ import numpy as np
 from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.exam import BLines, Sign, ZoneReading
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 
@@ -28,7 +28,7 @@ class ModelReading:
 
     @cached_property
     def traces(self) -> dict[Finding, Trace]:
-        return {finding: self.analysis.trace(finding, self.override) for finding in Finding}
+        return {finding: self.analysis.trace(finding, self.override) for finding in MODELLED}
 
     @cached_property
     def calls(self) -> dict[Finding, Call]:

@@ -8,8 +8,7 @@ import numpy as np
 
 from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.findings import Finding
-from lungline.core.clinical.operating_point import WINDOW_S, OperatingPoint
-from lungline.core.clinical.rules import frames_needed
+from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.inference.analysis import FrameResult
 from lungline.core.inference.views import View
@@ -112,7 +111,7 @@ class Findings:
         if partial:
             trace = replace(trace, partial=partial)
         found = call(finding, trace, point)
-        needed = int(frames_needed(finding, trace, point.tau))
+        needed = int(finding.rule.frames_needed(trace, point.tau))
         run = 0 if self.is_lifted else _current_run(finding, trace, point.t)
         age_s = self.recent[-1].time_s - zone[found.runs[-1].last].time_s if found.runs else None
         return LiveFinding(found, run, needed, age_s, held=self.is_lifted)
@@ -128,6 +127,6 @@ class Findings:
 def _current_run(finding: Finding, trace: Trace, t: float) -> int:
     _, time_s, p, after_gap = trace.counted
     if finding is Finding.CONSOLIDATION:
-        return int(np.count_nonzero(p[time_s > time_s[-1] - WINDOW_S + 1e-3] >= t))
+        return int(np.count_nonzero(p[time_s > time_s[-1] - 3.0 + 1e-3] >= t))
     starts = np.concatenate([[0], np.flatnonzero(~(p >= t)) + 1, np.flatnonzero(after_gap)])
     return len(p) - int(starts.max())

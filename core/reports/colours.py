@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from lungline.core.clinical.findings import Finding
 
-B_LINES = "#F5A623"
-CONSOLIDATION = "#E58FC6"
+B_LINES = Finding.B_LINES.colour
+CONSOLIDATION = Finding.CONSOLIDATION.colour
 NOT_DETECTED = "#56B4E9"  # Also A-lines. Never green, which would read as "healthy".
 NOT_ASSESSABLE = "#93A1B0"
 UNCERTAIN = "#F0E442"
@@ -24,14 +24,12 @@ BORDER = "#2A3541"
 TEXT = "#E4EAF0"
 MUTED = "#93A1B0"
 
-FINDING = {Finding.B_LINES: B_LINES, Finding.CONSOLIDATION: CONSOLIDATION}
-
 
 def of_call(finding: Finding, positive: bool | None) -> str:
     """The colour of a call; `positive` is None when the clip is not assessable."""
     if positive is None:
         return NOT_ASSESSABLE
-    return FINDING[finding] if positive else NOT_DETECTED
+    return finding.colour if positive else NOT_DETECTED
 
 
 def rgb(colour: str) -> tuple[int, int, int]:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from lungline.core.clinical.calls import Call, call
-from lungline.core.clinical.findings import NOT_ASSESSED, Finding
+from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analyser import THREADS, Progress, analyse_clip
 from lungline.core.inference.analysis import Analysis
@@ -18,10 +18,10 @@ Points = Mapping[Finding, OperatingPoint]
 
 RESULT_COLUMNS = (
     *("file", "status", "message", "frames"),
-    *(f"{finding}{part}" for finding in Finding for part in ("", "_score")),
+    *(f"{finding}{part}" for finding in MODELLED for part in ("", "_score")),
     *(
         f"{finding}_{part}"
-        for finding in Finding
+        for finding in MODELLED
         for part in ("model", "t", "tau", "tau_ms", "uncertain", "trained_on")
     ),
     *("view_model", "fps", "partial", "scope", "sha256"),

@@ -46,7 +46,7 @@ class Job:
     @property
     def settings(self) -> str:
         """Everything but the file that a row depends on."""
-        return repr((self.models_digest, [(f.value, p.t, p.tau) for f, p in self.points]))
+        return repr((self.models_digest, [(f.key, p.t, p.tau) for f, p in self.points]))
 
     def load_models(self) -> Models:
         bundles = [Bundle.open(SHIPPED_MODELS / folder) for folder in self.folders]

@@ -71,7 +71,7 @@ class Presets:
         self._database.execute(
             "INSERT OR REPLACE INTO presets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                preset.finding.value,
+                preset.finding.key,
                 preset.name,
                 float(preset.point.t),
                 int(preset.point.tau),
@@ -96,7 +96,7 @@ class Presets:
     def delete(self, finding: Finding, name: str) -> None:
         self._settings.withdraw(_active_key(finding), name)
         self._database.execute(
-            "DELETE FROM presets WHERE finding = ? AND name = ?", (finding.value, name)
+            "DELETE FROM presets WHERE finding = ? AND name = ?", (finding.key, name)
         )
 
     def activate(self, finding: Finding, name: str | None) -> None:
@@ -110,13 +110,13 @@ class Presets:
 
 
 def _active_key(finding: Finding) -> str:
-    return f"preset.{finding.value}"
+    return f"preset.{finding.key}"
 
 
 def _preset(row: sqlite3.Row) -> Preset:
     return Preset(
         name=row["name"],
-        finding=Finding(row["finding"]),
+        finding=Finding.named(row["finding"]),
         point=OperatingPoint(row["t"], row["tau"]),
         model_version=row["model_version"],
         cohort=row["cohort"],

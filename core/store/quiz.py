@@ -103,7 +103,7 @@ def _answer(row: sqlite3.Row) -> Answer:
     return Answer(
         learner=row["learner"],
         round=row["round"],
-        finding=Finding(row["finding"]),
+        finding=Finding.named(row["finding"]),
         clip_set=ClipSet(row["clip_set"]),
         item=row["clip_id"] or row["seed"],
         seen_before=bool(row["seen_before"]),

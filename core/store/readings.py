@@ -51,7 +51,7 @@ class Reading:
             raise LunglineError("An inadequate clip cannot also have findings.")
 
     def label(self, finding: Finding) -> bool | None:
-        return getattr(self, finding.value)
+        return getattr(self, finding.key)
 
     @property
     def summary(self) -> str:
@@ -133,7 +133,7 @@ def labels_query(finding: Finding) -> str:
 
     A later "inadequate" withdraws the label; a reading that is silent on the finding does not.
     """
-    column = finding.value
+    column = finding.key
     return f"""
         SELECT clip_id, split, (SELECT {column} FROM readings WHERE id = chosen) AS label FROM (
             SELECT clip_id, min({column}) < max({column}) AS split,

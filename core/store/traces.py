@@ -7,7 +7,7 @@ import numpy as np
 
 from lungline.core.clinical.calls import why_no_negative
 from lungline.core.clinical.findings import Finding
-from lungline.core.clinical.rules import NEVER, score_table
+from lungline.core.clinical.rules import NEVER
 from lungline.core.clinical.trace import Trace
 
 from .database import Database
@@ -25,7 +25,7 @@ class Traces:
         """Clip id to the trace that counts, which honours a recorded view override."""
         rows = self._database.rows(
             "SELECT * FROM counted_traces WHERE models = ? AND finding = ?",
-            (models_key, finding.value),
+            (models_key, finding.key),
         )
         return {row["clip_id"]: _trace(row) for row in rows}
 
@@ -34,7 +34,7 @@ class Traces:
         missing = self._database.rows(
             "SELECT id FROM counted_traces WHERE models = ? AND finding = ?"
             " AND NOT EXISTS (SELECT 1 FROM scores WHERE trace_id = id AND tau = ?)",
-            (models_key, finding.value, tau),
+            (models_key, finding.key, tau),
         )
         for start in range(0, len(missing), _BATCH):
             ids = [row["id"] for row in missing[start : start + _BATCH]]
@@ -43,7 +43,7 @@ class Traces:
                 (json.dumps(ids),),
             )
             traces = [_trace(row) for row in rows]
-            scores = score_table(finding, traces, tau)[:, -1].tolist()
+            scores = finding.rule.score_table(traces, tau)[:, -1].tolist()
             values = [
                 (tau, None if score == NEVER else score, not why_no_negative(trace), row["id"])
                 for row, trace, score in zip(rows, traces, scores, strict=True)
@@ -65,7 +65,7 @@ def insert_trace(
     notes = (trace.fps, trace.reason, trace.partial)
     db.execute(
         "INSERT INTO traces VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-        (analysis_id, finding.value, overridden, *notes, frames.tobytes()),
+        (analysis_id, finding.key, overridden, *notes, frames.tobytes()),
     )
 
 

@@ -109,7 +109,7 @@ class Worklist:
         self.point = library.point(finding, models).point
         self._database = library.database
         self._trained_on = models.bundle(finding).card.trained_on
-        self._parameters = {"models": models.key, "finding": finding.value, "reader": reader}
+        self._parameters = {"models": models.key, "finding": finding.key, "reader": reader}
         self._parameters |= vars(self.point)
         library.traces.add_scores(finding, models.key, self.point.tau)
 

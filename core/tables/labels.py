@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.errors import LunglineError
 
 from .csv_writer import unescaped
@@ -82,7 +82,7 @@ class LabelTable:
 
 def read_labels(file: TableFile) -> LabelTable:
     """Read a CSV or a workbook with a `file` column and a column for at least one finding."""
-    sheet, *others = open_sheets(file, _HEADINGS, [["file"], list(Finding)])
+    sheet, *others = open_sheets(file, _HEADINGS, [["file"], list(MODELLED)])
     if others:
         raise LunglineError(
             f"Both {sheet.name} and {others[0].name} hold labels. Keep them on one sheet."
@@ -98,7 +98,7 @@ def read_labels(file: TableFile) -> LabelTable:
             problems.append(Problem(line, named.get("file", "").split("\n")[0], str(error)))
     if not rows and not problems:
         raise LunglineError(f"{sheet.name} has a header but no rows.")
-    findings = tuple(finding for finding in Finding if finding in sheet.columns)
+    findings = tuple(finding for finding in MODELLED if finding in sheet.columns)
     return LabelTable(sheet.name, findings, tuple(rows), tuple(problems))
 
 
@@ -118,7 +118,7 @@ def _check_shape(sheet: Sheet, cells: list[str], named: dict[str, str]) -> None:
 
 
 def _row(line: int, cells: dict[str, str], patients: dict[str, str]) -> LabelRow:
-    answers = {finding: _answer(finding, cells.pop(finding, "")) for finding in Finding}
+    answers = {finding: _answer(finding, cells.pop(finding, "")) for finding in MODELLED}
     doubtful = _answer("doubtful", cells.pop("doubtful", ""))
     patient = " ".join(cells.pop("patient", "").split())
     # "P1" and "p1" are one person; telling them apart would leak a patient across a split.

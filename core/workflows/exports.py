@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED
 from lungline.core.media.clip import open_clip
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import is_doubtful_negative
@@ -11,7 +11,7 @@ from lungline.core.tables.coco import BoxedFrame, coco_json
 from lungline.core.tables.csv_writer import Row
 
 _GROUPS = ("dataset", "site", "probe")
-LABEL_COLUMNS = ("file", "patient", *Finding, "doubtful", *_GROUPS, "original_name", "sha256")
+LABEL_COLUMNS = ("file", "patient", *MODELLED, "doubtful", *_GROUPS, "original_name", "sha256")
 READING_COLUMNS = (
     *("clip", "patient", "simulated", "reader", "read_at", "blinded", "b_lines", "grade"),
     *("heterogeneous", "consolidation", "effusion", "inadequate", "note", "clip_id"),
@@ -23,16 +23,16 @@ BOXES_START = coco_json([], description=_DESCRIPTION).partition(",\n")[0].encode
 
 def label_rows(library: Library, reader: str | None = None) -> Iterator[Row]:
     """A row for each labelled, real clip. `file` is its name in the library's clips folder."""
-    labels = {finding: library.readings.labels(finding, reader) for finding in Finding}
+    labels = {finding: library.readings.labels(finding, reader) for finding in MODELLED}
     attributes = library.clips.attributes()
     for clip in library.clips.all():
         own = {
-            finding: labels[finding][clip.id] for finding in Finding if clip.id in labels[finding]
+            finding: labels[finding][clip.id] for finding in MODELLED if clip.id in labels[finding]
         }
         if own and not clip.simulated:
             yield {
                 **attributes.get(clip.id, {}),
-                **{finding.value: own.get(finding) for finding in Finding},
+                **{finding.key: own.get(finding) for finding in MODELLED},
                 "file": clip.file,
                 "patient": clip.patient,
                 "doubtful": any(is_doubtful_negative(clip.id, *label) for label in own.items()),

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.files import checksum
 from lungline.core.inference.analyser import analyse_clip
@@ -58,7 +58,7 @@ def real_clip(public_data):
 def test_it_opens_on_a_simulated_clip_with_everything_in_view(page, app):
     player = PlayerPage(page).open(app.url)
     expect(player.root.get_by_text("Simulated")).to_be_visible()
-    for finding in Finding:
+    for finding in MODELLED:
         expect(player.card(finding)).to_be_in_viewport(ratio=0.99)
         for name in ("t", "tau"):
             expect(page.locator(f".st-key-review_{finding}_{name}")).to_be_in_viewport(ratio=0.99)
@@ -78,7 +78,7 @@ def test_a_real_clip_plays_seeks_and_a_slider_flips_its_call(page, app, real_cli
     player.upload(path)
     player.expect_playing(checksum(path))
     expect(player.card().locator(".words")).to_have_text("B-lines detected")
-    trained_on = any(checksum(path) in load_models().bundle(f).card.trained_on for f in Finding)
+    trained_on = any(checksum(path) in load_models().bundle(f).card.trained_on for f in MODELLED)
     expect(page.get_by_text("Training clip").filter(visible=True)).to_have_count(int(trained_on))
 
     player.click_trace(60.5 / frames)

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.cohort_sources import library_cohort, reference_cohort
 from lungline.core.evaluation.decision import Decision
@@ -77,7 +77,7 @@ def test_real_clips_and_labels_end_in_a_preset_that_review_uses_after_a_restart(
     expect(review.card()).to_contain_text(str(decision.point))
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_the_reference_cohort_works_at_once_and_follows_sliders_and_map(page, app, finding):
     cohort, start = reference_cohort(finding), shipped_models().default_point(finding)
     tune = TunePage(page, app.url)
@@ -89,7 +89,7 @@ def test_the_reference_cohort_works_at_once_and_follows_sliders_and_map(page, ap
 
     tune.settle()
     clicked, moved = OperatingPoint(0.8, 12), OperatingPoint(0.8, 13)
-    tune.click_map(clicked, finding.max_tau)
+    tune.click_map(clicked, finding.rule.max_tau)
     tune.expect_figures(clicked, cohort.metrics(clicked))
     expect(page.get_by_text(f"τ = 12: AUC {cohort.auc(12).show('.2f')}")).to_be_visible()
     tune.slider("tau", finding).press("ArrowRight")

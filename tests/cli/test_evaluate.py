@@ -11,7 +11,7 @@ from sklearn import metrics as reference
 
 from lungline.core.cli.main import main
 from lungline.core.clinical.calls import call, clip_score
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.inference.models import shipped_models
@@ -33,7 +33,7 @@ def evaluate(*arguments):
 
 def on_traces(folder, cases, *options, finding=B, version="v1"):
     traces, labels = write_tables(folder, cases, finding, version)
-    return evaluate("--traces", traces, "--labels", labels, "--finding", finding.value, *options)
+    return evaluate("--traces", traces, "--labels", labels, "--finding", finding.key, *options)
 
 
 def rows_of(path):
@@ -46,7 +46,7 @@ def figures(folder, view="Counted clips", group=""):
     return {row["measure"]: float(row["value"] or "nan") for row in chosen}
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_table_4_agrees_with_scikit_learn_overall_and_by_site(tmp_path, finding):
     cases = made_up_cases(60)
     result = on_traces(tmp_path, cases, *AT, "--out", tmp_path, finding=finding)
@@ -169,9 +169,9 @@ def test_a_folder_gets_the_calls_that_scoring_gives_without_tensorflow(tmp_path)
         assert float(row["score"]) == call(B, trace, OperatingPoint(0.6, 2)).score
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_the_reference_cohort_is_the_shipped_models_and_is_reported_by_dataset(finding):
-    result = evaluate("--reference", "--finding", finding.value)
+    result = evaluate("--reference", "--finding", finding.key)
     assert result.exit_code == 0, result.output
     assert f"{shipped_models().versions[finding]}, out of fold" in result.stdout
     assert "covid-blues" in result.stdout

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from lungline.core.cli.main import main
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import read_catalogue
@@ -39,9 +39,9 @@ def test_the_smallest_tables_give_the_grid_and_unused_rows_are_listed(tmp_path):
     assert "too small to tell" in result.stdout
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_a_goal_ends_in_a_preset_and_a_record_that_agree(tmp_path, finding):
-    options = ["--finding", finding.value, "--goal", "rule-out", "--limit", 10]
+    options = ["--finding", finding.key, "--goal", "rule-out", "--limit", 10]
     options += ["--save-preset", "ED", "--record", tmp_path / "record.pdf"]
     version = shipped_models().versions[finding]
     result, grid = tune(*write_tables(tmp_path, made_up_cases(60), finding, version), *options)

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lungline.core.clinical.calls import average_call, call, clip_score
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.clinical.rules import NEVER, score_table
+from lungline.core.clinical.rules import NEVER
 from lungline.core.clinical.trace import Trace
 from lungline.core.errors import LunglineError
 
@@ -68,7 +68,7 @@ def test_consolidation_counts_positive_frames_in_any_three_seconds(clip, t, tau)
     assert bool(call(C, clip, OperatingPoint(t, tau)).positive) == expected
 
 
-@given(st.sampled_from(Finding), messy_traces(), st.integers(1, 8))
+@given(st.sampled_from(MODELLED), messy_traces(), st.integers(1, 8))
 def test_the_score_is_the_highest_t_that_is_still_positive(finding, clip, tau):
     score = clip_score(finding, clip, tau)
     if score is None:
@@ -80,10 +80,10 @@ def test_the_score_is_the_highest_t_that_is_still_positive(finding, clip, tau):
 
 
 @settings(max_examples=40)
-@given(st.sampled_from(Finding), st.lists(messy_traces(), max_size=4))
+@given(st.sampled_from(MODELLED), st.lists(messy_traces(), max_size=4))
 def test_scoring_many_clips_at_once_gives_each_its_own_score(finding, clips):
     expected = [[clip_score(finding, clip, tau) for tau in range(1, 9)] for clip in clips]
-    table = score_table(finding, clips, 8)
+    table = finding.rule.score_table(clips, 8)
     assert np.where(table == NEVER, None, table).tolist() == expected
 
 
@@ -112,7 +112,7 @@ def test_one_run_is_enough_for_a_yes_but_not_for_a_no():
     assert "Colour Doppler." in refused.message
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 @pytest.mark.parametrize("fps", [10, 25, 60])
 def test_a_one_second_clip_can_be_a_no_but_a_glimpse_cannot(finding, fps):
     point = OperatingPoint(0.7, 3)
@@ -130,7 +130,7 @@ def test_a_clip_that_could_never_reach_tau_is_not_a_no():
     assert call(B, trace([0.9, 0.9, NAN] * 20), OperatingPoint(0.7, 3)).positive is None
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 @pytest.mark.parametrize("frames", [1, 50])
 def test_a_partial_clip_is_never_a_no(finding, frames):
     point = OperatingPoint(0.7, 3)
@@ -141,7 +141,7 @@ def test_a_partial_clip_is_never_a_no(finding, frames):
     assert "ends early" in call(finding, loud, point).message
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 @pytest.mark.parametrize(("frames", "kind"), [(1, "still image"), (50, "frozen clip")])
 @pytest.mark.parametrize("p", [0.1, 0.9])
 def test_a_still_or_frozen_clip_is_judged_as_one_frame_and_says_so(finding, frames, kind, p):
@@ -150,7 +150,7 @@ def test_a_still_or_frozen_clip_is_judged_as_one_frame_and_says_so(finding, fram
     assert f"{kind}, judged as one frame" in result.message
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_an_empty_trace_has_no_answer(finding):
     assert call(finding, trace([]), OperatingPoint(0.5, 1)).positive is None
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.errors import LunglineError
@@ -35,7 +35,7 @@ def test_the_whole_grid_equals_equation_1_applied_to_each_clip():
         assert row["too_short"] == (4 if row["tau"] > 15 else 0)
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_the_grid_counts_the_calls_that_review_makes(finding):
     rng = np.random.default_rng(0)
     cases = [steady(True, 0.5, frames=1)]

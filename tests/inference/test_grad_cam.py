@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.inference.card import Card, Task
 from lungline.core.inference.classifier import Classifier, logistic
 from lungline.core.inference.inputs import brighter_side_first
@@ -58,7 +58,7 @@ def check_against_keras(bundle, pixels, beam):
     return reading
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_shipped_heatmaps_equal_tf_keras_vis(finding, scene, tmp_path):
     from lungline.core.training.shared.export import write_bundle
     from lungline.core.training.shared.networks import build, load_weights
@@ -73,7 +73,7 @@ def test_shipped_heatmaps_equal_tf_keras_vis(finding, scene, tmp_path):
     assert reading.p == pytest.approx(exact.p, abs=0.06)
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_a_mirror_image_gets_the_same_probability_and_mirrored_evidence(finding, scene):
     classifier = shipped_models().classifiers[finding]
     image = classifier.input.scale(classifier.input.sample(*scene))

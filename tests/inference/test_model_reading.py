@@ -5,12 +5,12 @@ import pytest
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.clinical.exam import BLines, ZoneReading
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.inference.model_reading import ModelReading
 from lungline.core.inference.views import View
 from tests.reports.exams import FRAMES, POINTS, analysis_of, profile
 
-VERSIONS = dict.fromkeys(Finding, "test")
+VERSIONS = dict.fromkeys(MODELLED, "test")
 
 
 def read(p, profiles=None, override=False, **more):
@@ -71,5 +71,5 @@ def test_a_clinician_differs_only_where_both_gave_an_answer():
     model = read(0.9, profile([20]))
     assert model.differences(ZoneReading("Ada", BLines.FEW, False)) == []
     assert model.differences(ZoneReading("Ada", effusion=True)) == []
-    assert model.differences(ZoneReading("Ada", BLines.MANY, True)) == list(Finding)
+    assert model.differences(ZoneReading("Ada", BLines.MANY, True)) == list(MODELLED)
     assert read(0.9).differences(ZoneReading("Ada", BLines.NONE)) == [Finding.B_LINES]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.views import View
@@ -104,7 +104,7 @@ def test_consolidation_counts_frames_in_the_last_three_seconds():
     st.lists(
         st.tuples(st.sampled_from([HIGH, LOW, AIR]), st.booleans(), st.booleans()), max_size=15
     ),
-    st.sampled_from(list(Finding)),
+    st.sampled_from(list(MODELLED)),
 )
 def test_one_zone_gets_the_call_that_its_clip_would(frames, finding):
     scan = Scan().show(LOW, 12)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.lines import CENTRE, COVER, DEPTH, PLEURA
 from lungline.core.inference.views import View
@@ -45,5 +45,5 @@ def known_analysis(versions=None, time_s=None):
                 boxes=(Detection(index, BoxLabel.CONSOLIDATION, BOX, 0.8),),
             )
         )
-    versions = versions or dict.fromkeys(Finding, "known")
+    versions = versions or dict.fromkeys(MODELLED, "known")
     return Analysis.from_results(results, versions, fps=20.0, mm_per_pixel=0.5)

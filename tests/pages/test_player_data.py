@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.inference.views import View
@@ -19,7 +19,7 @@ from lungline.pages.components.player.verdicts import verdicts
 from tests.pages import analyses
 from tests.pages.analyses import BEAM, FRAMES, SIZE, known_analysis
 
-POINTS = dict.fromkeys(Finding, OperatingPoint(0.5, 3))
+POINTS = dict.fromkeys(MODELLED, OperatingPoint(0.5, 3))
 
 
 def shown(points=POINTS, counted=None, override=False):

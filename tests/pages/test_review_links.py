@@ -2,18 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.pages.components.review.links import Link
 
-USUAL = dict.fromkeys(Finding, OperatingPoint(0.5, 3))
+USUAL = dict.fromkeys(MODELLED, OperatingPoint(0.5, 3))
 
 points = some.builds(OperatingPoint, some.floats(0, 1), some.integers(1, 200))
 links = some.builds(
     Link,
     clip=some.none() | some.text("0123456789abcdef", min_size=1),
     frame=some.none() | some.integers(0, 99_999),
-    points=some.dictionaries(some.sampled_from(Finding), points),
+    points=some.dictionaries(some.sampled_from(MODELLED), points),
     present=some.booleans(),
 )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.lines import CENTRE, COVER, DEPTH, PLEURA
@@ -10,7 +10,7 @@ from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
 from tests.store.made import SIDE
 
-POINTS = dict.fromkeys(Finding, OperatingPoint(0.5, 3))
+POINTS = dict.fromkeys(MODELLED, OperatingPoint(0.5, 3))
 FRAMES = 16
 FAN = Beam.fan((SIDE, SIDE), apex=(48, -10), half_angle_rad=0.45, near=30, far=100)
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.errors import LunglineError
@@ -51,7 +51,7 @@ def test_a_table_that_cannot_be_written_is_named(tmp_path):
 
 @settings(max_examples=40)
 @given(
-    finding=st.sampled_from(Finding),
+    finding=st.sampled_from(MODELLED),
     seed=st.integers(0, 1000),
     frames=st.sampled_from([1, 12, 90]),
     fps=st.sampled_from([10, 30000 / 1001, 60]),

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from lungline.core.cli.main import main
 from lungline.core.clinical.calls import clip_score
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.models import shipped_models
 from lungline.core.paths import ROOT
@@ -69,7 +69,7 @@ def test_the_row_the_traces_and_python_agree(score, lung_clip, tmp_path):
     assert row["frames"] == "20"
     assert "pneumothorax are not assessed" in row["scope"]
     calls = score_clip(lung_clip).calls
-    for finding in Finding:
+    for finding in MODELLED:
         trace = read_traces(tmp_path / "traces.csv", finding).traces[str(lung_clip)]
         from_traces = clip_score(finding, trace, int(row[f"{finding}_tau"]))
         assert float(row[f"{finding}_score"]) == from_traces == calls[finding].score

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.views import View
 from lungline.core.store.analyses import insert_analysis
@@ -145,7 +145,7 @@ def test_a_cohort_marks_a_patient_whose_unlabelled_clip_was_trained_on(library, 
     assert marks == {"hit": False, "Miss É": True, "clear": True}
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_worklists_open_at_several_thresholds_each_agree_with_the_rule(library, models, finding):
     rng, traces = np.random.default_rng(0), {}
     with library.database.write() as db:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.cohort_sources import reference_cohort
@@ -98,7 +98,7 @@ def test_lessons_pick_the_clip_that_makes_their_point(library, add_clip):
     assert preferred.clip.name == "brief.mp4"
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_the_threshold_lesson_has_each_public_dataset_with_no_clip_downloaded(library, finding):
     cohorts = teaching_cohorts(finding, library, shipped_models())
     assert list(cohorts) == [ClipSet.COVID_BLUES, ClipSet.POCUS]

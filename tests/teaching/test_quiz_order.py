@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED
 from lungline.core.workflows.teaching.patients import simulated_patient
 from lungline.core.workflows.teaching.quiz import missed, next_item
 from tests.teaching.answers import answered
@@ -59,7 +59,7 @@ def test_a_lopsided_set_gives_both_answers_equally_often():
     assert 160 < positives < 240
 
 
-@pytest.mark.parametrize("finding", Finding)
+@pytest.mark.parametrize("finding", MODELLED)
 def test_simulated_patients_are_half_positive_and_the_same_each_time(finding):
     patients = [simulated_patient(finding, seed) for seed in range(60)]
     assert 20 <= sum(patient.shows(finding) for patient in patients) <= 40

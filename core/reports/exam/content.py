@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.exam import Exam, ZoneReading
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.zone_names import PROPOSAL_CAUTION
 from lungline.core.clinical.zones import Protocol, Zone
@@ -96,7 +96,7 @@ class Report:
 
     def trained_on(self, clip: ReportedClip) -> list[Finding]:
         files = {clip.sha256, clip.origin}
-        return [f for f in Finding if files & self.models.bundle(f).card.trained_on]
+        return [f for f in MODELLED if files & self.models.bundle(f).card.trained_on]
 
     def marks(self, clip: ReportedClip) -> list[str]:
         """What anyone who looks at the clip must know."""

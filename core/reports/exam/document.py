@@ -2,7 +2,7 @@
 
 from lungline.core.clinical.exam import ZONE_RULE, Exam, Sign
 from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE, conclusion, coverage, tally
-from lungline.core.clinical.findings import NOT_ASSESSED, UNCERTAIN, Finding
+from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, UNCERTAIN, Finding
 from lungline.core.clinical.zones import Side
 from lungline.core.reports.pdf import INK, MUTED, ORANGE, Document
 
@@ -89,10 +89,10 @@ def _models(pdf: Document, report: Report) -> None:
         captions = {zone: model_caption(clip.model) for zone, clip in report.by_zone.items()}
         pdf_chest.draw_chest(pdf, report.protocol, captions, confirmed=False)
     if report.clips:
-        rows = [["Clip", *(finding.label for finding in Finding)]]
+        rows = [["Clip", *(finding.label for finding in MODELLED)]]
         for clip in report.clips:
             name = report.label(clip) if report.exam else f"{report.label(clip)} · {clip.name}"
-            rows.append([name, *(_call_words(clip, finding) for finding in Finding)])
+            rows.append([name, *(_call_words(clip, finding) for finding in MODELLED)])
         pdf.grid(rows, widths=(1, 8, 6) if report.exam else (5, 6, 5), size=8)
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from PIL import Image
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.inference.model_reading import ModelReading
 from lungline.core.media.clip import open_clip
 from lungline.core.reports.pdf import GREEN, MUTED, ORANGE, PINK, Document
@@ -49,8 +49,8 @@ def draw_evidence(pdf: Document, report: Report, clip: ReportedClip) -> None:
 def _key_frames(pdf: Document, clip: ReportedClip, model: ModelReading, top: float) -> None:
     """A frame with nothing of the model's on it, then each finding's own."""
     boxed = next((frame for frame, boxes in clip.clinician_boxes.items() if boxes), None)
-    keys = {finding: model.key_frame(finding) for finding in Finding}
-    leading = next((f for f in reversed(Finding) if model.calls[f].positive), Finding.B_LINES)
+    keys = {finding: model.key_frame(finding) for finding in MODELLED}
+    leading = next((f for f in reversed(MODELLED) if model.calls[f].positive), Finding.B_LINES)
     panels = [
         ("As scanned", keys[leading], []) if boxed is None else ("Clinician's boxes", boxed, []),
         *((_map_title(model, finding, frame), frame, [finding]) for finding, frame in keys.items()),

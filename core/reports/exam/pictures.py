@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from lungline.core.clinical.boxes import Detection
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.lines import lines_in
 from lungline.core.inference.model_reading import ModelReading
@@ -52,7 +52,7 @@ def beam_picture(
     """The frame cropped to its beam, with the evidence for `findings`; None if it is withheld."""
     analysis, index = model.analysis, frame.index
     beam = analysis.beam_at(index)
-    assessed = {f for f in Finding if not np.isnan(model.traces[f].p[index])}
+    assessed = {f for f in MODELLED if not np.isnan(model.traces[f].p[index])}
     if beam is None or withheld(analysis)[index]:
         return None
     size = frame.pixels.shape[1], frame.pixels.shape[0]

@@ -15,7 +15,7 @@ from lungline.core.clinical.exam_summary import (
     eight_zone_positive,
     tally,
 )
-from lungline.core.clinical.findings import NOT_ASSESSED, Finding
+from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, Finding
 from lungline.core.clinical.zones import Side, Zone
 from lungline.core.inference.model_reading import ModelReading
 from lungline.core.reports.pdf import NOTICE
@@ -30,7 +30,7 @@ COLUMNS = (
     *("file", "sha256", "simulated", "marks", "error"),
     "clinician_positive_zone",
     *(f"clinician_{field.name}" for field in fields(ZoneReading)),
-    *(f"model_{f}{part}" for f in Finding for part in ("", *(f"_{name}" for name in _CALL))),
+    *(f"model_{f}{part}" for f in MODELLED for part in ("", *(f"_{name}" for name in _CALL))),
     *("model_zone_estimate", "model_line_count", "model_confluent", "model_view_overridden"),
     "model_scope",
 )
@@ -45,7 +45,7 @@ def as_csv(report: Report) -> bytes:
             row |= {f"clinician_{name}": value for name, value in _clinician(clip.reading).items()}
         if clip and clip.model:
             row |= {f"model_{name}": value for name, value in _estimate(clip.model).items()}
-            for finding in Finding:
+            for finding in MODELLED:
                 made = _call(report, clip, clip.model, finding)
                 row[f"model_{finding}"] = made["positive"]
                 row |= {f"model_{finding}_{name}": made[name] for name in _CALL}
@@ -150,7 +150,7 @@ def _entry(report: Report, zone: Zone | None, clip: ReportedClip | None) -> dict
     if model := clip.model:
         analysis = model.analysis
         entry["model"] = {
-            **{finding: _evidence(report, clip, model, finding) for finding in Finding},
+            **{finding: _evidence(report, clip, model, finding) for finding in MODELLED},
             **_estimate(model),
             "boxes": _boxes(found for boxes in model.boxes.values() for found in boxes),
             "fps": analysis.fps,

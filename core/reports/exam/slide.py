@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from lungline.core.clinical.findings import NOT_ASSESSED, UNCERTAIN, Finding
+from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, UNCERTAIN, Finding
 from lungline.core.inference.model_reading import ModelReading
 from lungline.core.inference.views import View
 from lungline.core.media.frame import Frame, resize
@@ -35,7 +35,7 @@ class Slide:
         self._trace_tops: list[int] = []
         self._write(report.heading(clip), 19, bold=True)
         self._write(" · ".join(report.marks(clip)), 14, colours.UNCERTAIN)
-        for finding in Finding:
+        for finding in MODELLED:
             self._finding(finding)
         self._y += 10
         reading = clip.reading.summary if clip.reading else "Not confirmed"
@@ -48,7 +48,7 @@ class Slide:
     def showing(self, frame: Frame) -> np.ndarray:
         model, canvas = self._model, self._background.copy()
         # Two heatmaps at once are hard to read, so consolidation's comes only with its call.
-        shown = [f for f in Finding if f is Finding.B_LINES or model.calls[f].positive]
+        shown = [f for f in MODELLED if f is Finding.B_LINES or model.calls[f].positive]
         picture = beam_picture(frame, model, shown, self._clip.clinician_boxes.get(frame.index, ()))
         if picture is not None:
             scale = min((PICTURE_WIDTH - 16) / picture.shape[1], (HEIGHT - 16) / picture.shape[0])
@@ -90,9 +90,9 @@ class Slide:
         for stretch in np.split(points, np.flatnonzero(np.isnan(trace.p))):
             known = stretch[~np.isnan(stretch[:, 1])]
             if len(known) == 1:
-                self._pen.circle(known[0].tolist(), 3, colours.FINDING[finding])
+                self._pen.circle(known[0].tolist(), 3, finding.colour)
             elif len(known):
-                self._pen.line(known.ravel().tolist(), colours.FINDING[finding], 2)
+                self._pen.line(known.ravel().tolist(), finding.colour, 2)
 
     def _across(self, time_s: np.ndarray) -> np.ndarray:
         return _LEFT + (_RIGHT - _LEFT) * time_s / (self._model.analysis.time_s[-1] or 1)

@@ -48,7 +48,7 @@ class ModelMaker:
 
         card = Card(
             name=self.name,
-            task=Task(recipe.finding.value),
+            task=Task(recipe.finding.key),
             architecture=recipe.architecture,
             input=spec,
             trained_on=frozenset(clip.source.sha256 for clip in clips),

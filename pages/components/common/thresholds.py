@@ -57,7 +57,7 @@ def threshold_sliders(
         persist_state="session",
     )
     row.slider(
-        f"{finding.tau_label} · {'rate unknown' if ms is None else f'{ms:.0f} ms'}",
+        f"{finding.rule.tau_label} · {'rate unknown' if ms is None else f'{ms:.0f} ms'}",
         min_value=1,
         max_value=state[f"{name}_max_tau"],
         help=_TAU_HELP,
@@ -71,7 +71,7 @@ def move_sliders(finding: Finding, key: str, point: OperatingPoint) -> None:
     """Set the sliders from a callback, or before they are drawn."""
     st.session_state[f"{key}_{finding}_t"] = point.t
     st.session_state[f"{key}_{finding}_tau"] = point.tau
-    st.session_state[f"{key}_{finding}_max_tau"] = max(point.tau, finding.max_tau)
+    st.session_state[f"{key}_{finding}_max_tau"] = max(point.tau, finding.rule.max_tau)
 
 
 def _preset_menu(finding: Finding, key: str, in_use: PointInUse, changed: bool) -> None:

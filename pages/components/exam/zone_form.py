@@ -77,7 +77,7 @@ def _suggested(model: ModelReading | None) -> dict[str, Any]:
         Finding.B_LINES: model.b_lines,
         Finding.CONSOLIDATION: model.calls[Finding.CONSOLIDATION].positive,
     }
-    return {f.value: a for f, a in answers.items() if not (a is None or model.calls[f].uncertain)}
+    return {f.key: a for f, a in answers.items() if not (a is None or model.calls[f].uncertain)}
 
 
 def _status(saved: ZoneReading | None, is_filled_in: bool) -> str:

@@ -127,7 +127,7 @@ def _tiles(
         for cell, name in COLUMNS.items()
     )
     st.html(
-        f'<div class="tiles" style="--with:{colours.FINDING[finding]};'
+        f'<div class="tiles" style="--with:{finding.colour};'
         f'--without:{colours.NOT_DETECTED};--span:{4 * across + 3};--rows:{-(-most // across)}">'
         f'<div class="heads"><h4 class="with">■ Reference: {finding.noun}</h4>'
         f'<h4 class="without">● Reference: no {finding.noun}</h4>{heads}</div>'

@@ -12,7 +12,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.inference.bundle import Bundle
-from lungline.core.reports import colours
 from lungline.core.reports.overlay import draw_overlay
 from lungline.core.store.clips import ClipRecord
 from lungline.pages.components.common.resources import models
@@ -44,7 +43,7 @@ def heatmap_exhibit(stage: Stage, key: str, main: DeltaGenerator, controls: Delt
     served = analysis.b_line_maps[frame, 1] if b_lines else analysis.consolidation_maps[frame]
 
     def panel(title: str, scale: str, heat: np.ndarray | None) -> str:
-        picture = draw_overlay(pixels, beam, heat, opacity=0.7, colour=colours.FINDING[finding])
+        picture = draw_overlay(pixels, beam, heat, opacity=0.7, colour=finding.colour)
         return _figure(title, scale, picture)
 
     bundle = models().bundle(finding)

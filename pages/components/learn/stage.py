@@ -96,7 +96,7 @@ class Stage:
             beam_only=not self.example.simulated,
             override=self.opinion.overridden,
             headroom=headroom,
-            heat=finding.value,
+            heat=finding,
         )
 
     def model_card(self) -> None:

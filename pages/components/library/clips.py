@@ -81,7 +81,7 @@ def finding_picker(key: str) -> Finding:
         key=key,
         persist_state="session",
     )
-    return Finding(chosen or findings[0])
+    return Finding.named(chosen or findings[0])
 
 
 def open_in_review(clip_id: str, worklist: Sequence[str]) -> None:

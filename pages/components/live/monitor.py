@@ -51,7 +51,7 @@ def monitor(
             "seconds": RECENT_S,
             "colours": {"muted": colours.MUTED, "grid": colours.BORDER, "flag": colours.UNCERTAIN},
             "findings": [
-                {"name": f, "label": f.label, "run": _RUN_LABELS[f], "colour": colours.FINDING[f]}
+                {"name": f, "label": f.label, "run": _RUN_LABELS[f], "colour": f.colour}
                 for f in findings
             ],
         },

@@ -1,7 +1,7 @@
 """The player, as pages call it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from .edits import beam_from, picture_size, received
 from .m_mode import STRIP_S
 from .source import PictureLabel, PlayerSource
 from .verdicts import verdicts
-
-Heat = Literal["b_lines", "a_lines", "consolidation", "off"]
 
 _STYLE = {
     "colours": {
@@ -52,7 +50,7 @@ def player(
     override: bool = False,
     frame: int | None = None,
     headroom: int = 150,
-    heat: Heat = "b_lines",
+    heat: str = "b_lines",
     reviewed: Mapping[int, Sequence[Detection]] | None = None,
     link: Mapping[str, str] | None = None,
 ) -> None:

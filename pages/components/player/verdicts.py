@@ -14,7 +14,6 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.lines import estimate_burden
-from lungline.core.reports import colours
 
 
 def verdicts(
@@ -50,7 +49,7 @@ def _trace(trace: Trace, verdict: Call, point: OperatingPoint) -> dict[str, Any]
         "label": finding.label,
         "title": title,
         "description": f"{title}. {verdict.message}",
-        "colour": colours.FINDING[finding],
+        "colour": finding.colour,
         "t": round(point.t, 3),
         "timeS": trace.time_s,
         "p": trace.p.astype(np.float32),

@@ -7,7 +7,6 @@ from lungline.core.clinical.operating_point import PAPER_POINTS, OperatingPoint
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.statistics import share_reaching
-from lungline.core.reports import colours
 from lungline.pages.components.common.charts import axis, share_axis, show_chart
 
 # Figure 9's thresholds, from dark to light.
@@ -19,10 +18,10 @@ _CURRENT = {"size": 13, "line": {"width": 2, "color": "white"}}
 def figure_9(decision: Decision) -> None:
     """Sensitivity and specificity against τ, side by side, with a curve for each t."""
     cohort, point = decision.cohort, decision.point
-    ink, papers = colours.FINDING[cohort.finding], paper_points(cohort)
+    ink, papers = cohort.finding.colour, paper_points(cohort)
     shown = {**_CURVES, point.t: ink}
     thresholds = np.array(list(shown))
-    taus = list(range(1, cohort.finding.max_tau + 1))
+    taus = list(range(1, cohort.finding.rule.max_tau + 1))
     traces = []
     for panel, (measure, truth) in enumerate([("sensitivity", True), ("specificity", False)], 1):
         on_panel = {"xaxis": f"x{panel}", "yaxis": f"y{panel}", "showlegend": panel == 1}
@@ -46,7 +45,7 @@ def figure_9(decision: Decision) -> None:
                 "marker": marker,
             }
             traces.append({**spots, "name": name, "hoverinfo": "skip", **on_panel})
-    label, span = cohort.finding.tau_label, [0, taus[-1] + 1]
+    label, span = cohort.finding.rule.tau_label, [0, taus[-1] + 1]
     show_chart(
         traces,
         x=axis(label, domain=[0, 0.46], range=span),

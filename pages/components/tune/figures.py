@@ -108,7 +108,7 @@ def _count(clips: int, words: str, wrong: bool = False) -> str:
 
 def _palette(decision: Decision) -> str:
     return (
-        f"--has: {colours.FINDING[decision.cohort.finding]}; --lacks: {colours.NOT_DETECTED}; "
+        f"--has: {decision.cohort.finding.colour}; --lacks: {colours.NOT_DETECTED}; "
         f"--wrong: {colours.ERROR}; --muted: {colours.MUTED}; --surface: {colours.SURFACE}; "
         f"--border: {colours.BORDER}"
     )

@@ -43,9 +43,9 @@ def trade_off(decision: Decision) -> None:
         },
         "averaging": f"Clip averaging at this t: sensitivity {averaged.sensitivity.show()}, "
         f"specificity {averaged.specificity.show()}.",
-        "tauLabel": cohort.finding.tau_label,
+        "tauLabel": cohort.finding.rule.tau_label,
         "colours": {
-            "ink": colours.FINDING[cohort.finding],
+            "ink": cohort.finding.colour,
             "muted": colours.MUTED,
             "border": colours.BORDER,
         },

@@ -56,7 +56,7 @@ def _viewer(cohort: Cohort, case: Case, point: OperatingPoint) -> None:
 
 
 def _trace_alone(cohort: Cohort, case: Case, point: OperatingPoint, why: str = "") -> None:
-    trace, ink = case.trace.counted, colours.FINDING[cohort.finding]
+    trace, ink = case.trace.counted, cohort.finding.colour
     style = {"mode": "lines+markers", "line": {"color": ink}, "marker": {"size": 4}}
     threshold = {"x": trace.time_s[[0, -1]].tolist(), "y": [point.t] * 2, "mode": "lines"}
     show_chart(
