@@ -18,6 +18,12 @@ from .rules import Consecutive, Derived, FrameRule, InWindow, Step, frame_rule
 NOT_ASSESSABLE = "Not assessable"
 NOT_ASSESSED = "Effusion, lung sliding and pneumothorax are not assessed."
 UNCERTAIN = "Uncertain, please review"
+AERATION_MEANINGS = (
+    "A-lines, or fewer than three B-lines",
+    "three or more separate B-lines",
+    "confluent B-lines",
+    "tissue-like consolidation",
+)
 # DICOM keeps coding schemes that start with 99 for private use (PS3.3, section 8.2).
 LOCAL_SCHEME = "99LUNGLINE"
 
@@ -25,6 +31,7 @@ LOCAL_SCHEME = "99LUNGLINE"
 _KEY = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _RESERVED = re.compile(
     r"file|frames?|fps|time_s|patient|reader|note|status|reason|message|scope|view|detector|sha256"
+    r"|clip|clip_id|issuer|label|class|read_at|blinded|ruling|confirms|simulated|doubtful_on"
     r"|doubtful|inadequate|repeat|after_gap|partial|t|tau|.*_(score|t|tau|model|uncertain)"
 )
 _declared: dict[str, "Finding"] = {}
@@ -52,7 +59,9 @@ class Finding(str):
 
     `label` starts a sentence and `noun` stands inside one. `levels` has the words for each
     answer from 0 up, and `keys` the key that gives that answer in the reading form ("" for none).
-    A detail (`detail_of`) describes another finding and is asked only beside it.
+    A detail (`detail_of`) describes another finding and is asked only beside it. Each entry of
+    `implies` is an answer, another finding, and what that answer says about it. "Nothing else
+    seen" answers no to the yes/no findings that are `routine`.
 
     A finding needs no model. If one serves it, `rule` turns frame probabilities into the call.
     `derived` works its answer out from other findings' instead.
@@ -68,12 +77,19 @@ class Finding(str):
     levels: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     detail_of: str | None = None
+    implies: tuple[tuple[int, str, int], ...] = ()
+    routine: bool = True
     rule: FrameRule = field(default_factory=Consecutive)
     derived: Derived | None = None
     code: Code | None = None
 
     B_LINES: ClassVar["Finding"]
     CONSOLIDATION: ClassVar["Finding"]
+    B_LINE_COUNT: ClassVar["Finding"]
+    GRADE: ClassVar["Finding"]
+    EFFUSION: ClassVar["Finding"]
+    SLIDING: ClassVar["Finding"]
+    AERATION: ClassVar["Finding"]
 
     def __new__(cls, key: str, **_: Any) -> "Finding":
         return super().__new__(cls, key)
@@ -145,6 +161,8 @@ class Finding(str):
             "scale": Scale,
             "levels": tuple,
             "keys": tuple,
+            "implies": lambda entries: tuple(map(tuple, entries)),
+            "routine": bool,
             "rule": lambda rule: frame_rule(**rule),
             "derived": lambda rule: Derived(tuple(Step(*step) for step in rule["steps"])),
             "code": lambda code: Code(*code),
@@ -163,10 +181,62 @@ def _known_or_declared(fields: Mapping[str, Any]) -> Finding:
 
 # The colours are Okabe and Ito's, brightened for a dark screen.
 Finding.B_LINES = Finding(
-    "b_lines", label="B-lines", noun="B-lines", colour="#F5A623", keys=("a", "b")
+    "b_lines",
+    label="B-lines",
+    noun="B-lines",
+    colour="#F5A623",
+    keys=("a", "b"),
+    implies=((0, "b_line_count", 0),),
 ).declare()
 Finding.CONSOLIDATION = Finding(
     "consolidation", label="Consolidation", colour="#E58FC6", keys=("", "c"), rule=InWindow()
+).declare()
+Finding.EFFUSION = Finding("effusion", label="Effusion", colour="#56B4E9", keys=("", "e")).declare()
+Finding.SLIDING = Finding(
+    "sliding",
+    label="Sliding",
+    help="Press M-mode in the player, and click the picture to choose a beam line.",
+    levels=("Sliding absent", "Sliding present"),
+    keys=("", "s"),
+    routine=False,
+).declare()
+Finding.AERATION = Finding(
+    "aeration",
+    label="Aeration",
+    noun="aeration score",
+    help="; ".join(f"{score}: {meaning}" for score, meaning in enumerate(AERATION_MEANINGS)),
+    scale=Scale.GRADE,
+    levels=("0", "1", "2", "3"),
+    keys=("6", "7", "8", "9"),
+).declare()
+Finding.B_LINE_COUNT = Finding(
+    "b_line_count",
+    label="In one rib space",
+    noun="B-line count",
+    help="The most B-lines in one rib space in one frame. Confluent lines count as 3 or more.",
+    scale=Scale.GRADE,
+    levels=("None", "1 or 2", "3 or more"),
+    keys=("", "4", "5"),
+    detail_of="b_lines",
+    implies=((0, "b_lines", 0),),
+).declare()
+# Arntfield et al., section 2.1.
+Finding.GRADE = Finding(
+    "grade",
+    label="Grade",
+    help="Mild: fewer than three lines. Moderate: under half of the pleural line. Severe: more.",
+    scale=Scale.GRADE,
+    levels=("Mild", "Moderate", "Severe"),
+    keys=("1", "2", "3"),
+    detail_of="b_lines",
+    implies=((0, "b_line_count", 1), (1, "b_line_count", 2), (2, "b_line_count", 2)),
+).declare()
+Finding(
+    "heterogeneous",
+    label="Intermittent",
+    help="The B-lines come and go within the clip.",
+    keys=("", "v"),
+    detail_of="b_lines",
 ).declare()
 
 MODELLED = (Finding.B_LINES, Finding.CONSOLIDATION)
