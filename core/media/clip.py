@@ -89,13 +89,14 @@ def _reader_for(file: BinaryIO) -> Reader:
         from .readers.dicom_reader import DicomReader
 
         return DicomReader(file)
-    if kind is Format.IMAGE:
-        from .readers.image_reader import ImageReader
+    if kind is not Format.IMAGE:
+        from .readers.video_reader import VideoReader, skips_gif_frames
 
-        return ImageReader(file)
-    from .readers.video_reader import VideoReader
+        if not (head.startswith(b"GIF8") and skips_gif_frames(file)):
+            return VideoReader(file, recognised=kind is Format.VIDEO)
+    from .readers.image_reader import ImageReader
 
-    return VideoReader(file, recognised=kind is Format.VIDEO)
+    return ImageReader(file)
 
 
 @contextmanager

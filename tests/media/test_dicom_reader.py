@@ -141,6 +141,9 @@ COLOUR_FORMS = {
         "YBR_FULL_422", [jpeg[:2] + ADOBE_YCC + jpeg[2:] for jpeg in jpegs(COLOUR)]
     ),
     "rgb-jpeg": lambda: baseline("RGB", jpegs(COLOUR, keep_rgb=True)),
+    "ybr-jpeg-bare": lambda: baseline("YBR_FULL_422", [j[:2] + j[20:] for j in jpegs(COLOUR)]),
+    "rgb-jpeg-ls": lambda: compressed(dicom(COLOUR, "RGB"), uid.JPEGLSLossless),
+    "rgb-jpeg-2000": lambda: compressed(dicom(COLOUR, "RGB"), uid.JPEG2000Lossless),
 }
 FORMS = GREY_FORMS | COLOUR_FORMS
 
@@ -302,3 +305,61 @@ def test_real_files_agree_with_pydicoms_own_conversion(public_data, name):
     whole = pydicom.dcmread(public_data / "dicom" / name).pixel_array
     expected = cv2.resize(whole, frame.pixels.shape[1::-1], interpolation=cv2.INTER_AREA)
     assert np.abs(frame.pixels - np.atleast_3d(expected).astype(int)).mean() < 1.5
+
+
+@pytest.mark.parametrize("stated", [None, 1, 5])
+@pytest.mark.parametrize("form", ["explicit", "rle", "jpeg-2000", "ybr-422", "ybr-jpeg-in-pieces"])
+def test_every_frame_is_read_whatever_count_is_stated(tmp_path, form, stated):
+    dataset = FORMS[form]()
+    dataset.NumberOfFrames = stated
+    if stated is None:
+        del dataset.NumberOfFrames
+    clip, frames = read(save(dataset, tmp_path / "a.dcm"))
+    assert difference(frames, KNOWN if form in GREY_FORMS else COLOUR) < 3
+    assert (clip.info.fps, clip.info.is_still, clip.partial) == (25, False, None)
+
+
+@pytest.mark.parametrize("planes", [0, 1])
+@pytest.mark.parametrize("photometric", ["RGB", "YBR_FULL", "YBR_FULL_422"])
+@pytest.mark.parametrize("form", COLOUR_FORMS)
+def test_wrong_colour_and_plane_labels_give_the_known_frames(tmp_path, form, photometric, planes):
+    dataset = FORMS[form]()
+    dataset.PhotometricInterpretation, dataset.PlanarConfiguration = photometric, planes
+    assert difference(read(save(dataset, tmp_path / "a.dcm"))[1], COLOUR) < 3
+
+
+@pytest.mark.parametrize("planes", [0, 1])
+@pytest.mark.parametrize("tint", [(1, 0.75, 0.45), (0.5, 0.8, 1)])
+def test_a_tinted_scan_keeps_its_true_labels(tmp_path, tint, planes):
+    tinted = (KNOWN * tint).astype(np.uint8)
+    dataset = dicom(tinted, "RGB", PlanarConfiguration=planes)
+    dataset.PixelData = np.moveaxis(tinted, 3, 1 if planes else 3).tobytes()
+    assert difference(read(save(dataset, tmp_path / "a.dcm"))[1], tinted) == 0
+
+
+def item(**elements):
+    dataset = Dataset()
+    dataset.update(elements)
+    return [dataset]
+
+
+@pytest.mark.parametrize(
+    "timing",
+    [
+        lambda n: {"TemporalPositionSequence": item(TemporalPositionTimeOffset=n / 10)},
+        lambda n: {
+            "FrameContentSequence": item(FrameAcquisitionDateTime=f"202403011200{n / 10:06.3f}")
+        },
+        lambda n: {"FrameContentSequence": item(FrameAcquisitionDuration=100)},
+    ],
+)
+def test_an_enhanced_image_is_timed_and_scaled_by_its_functional_groups(tmp_path, timing):
+    dataset = dicom(GREY, "MONOCHROME2", SOPClassUID=uid.EnhancedUSVolumeStorage)
+    del dataset.FrameTime
+    dataset.SharedFunctionalGroupsSequence = item(
+        PixelMeasuresSequence=item(PixelSpacing=[0.3, 0.3])
+    )
+    dataset.PerFrameFunctionalGroupsSequence = [item(**timing(n))[0] for n in range(len(GREY))]
+    clip, frames = read(save(dataset, tmp_path / "a.dcm"))
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(len(GREY)) / 10, abs=1e-5)
+    assert (clip.info.fps, clip.info.mm_per_pixel) == pytest.approx((10, 0.3))

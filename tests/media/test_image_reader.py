@@ -76,3 +76,31 @@ def test_a_truncated_image_is_an_error(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(MediaError, match=f"a.{suffix}: the file is damaged or cut short"):
         read(path)
+
+
+@pytest.mark.parametrize("suffix", ["png", "webp"])
+def test_an_animation_is_timed_by_each_of_its_frames(tmp_path, suffix):
+    first, *rest = map(Image.fromarray, scan()[:4])
+    path, durations = tmp_path / f"a.{suffix}", [250, 50, 40, 60]
+    first.save(path, save_all=True, append_images=rest, duration=durations, lossless=True)
+    clip, frames = read(path)
+    assert [frame.time_s for frame in frames] == [0, 0.25, 0.3, 0.34]
+    assert clip.info.fps == pytest.approx(10)
+
+
+def test_an_animated_pngs_stand_in_picture_is_not_a_frame(tmp_path):
+    frames = list(map(Image.fromarray, scan()))
+    options = {"save_all": True, "append_images": frames, "default_image": True, "duration": 50}
+    Image.new("RGB", frames[0].size).save(tmp_path / "a.png", **options)
+    assert difference(read(tmp_path / "a.png")[1], scan()) == 0
+
+
+@pytest.mark.parametrize("delays", [0, [0, 0, 0, 40] * 3])
+def test_a_gif_without_delays_gives_every_frame(tmp_path, delays):
+    first, *rest = map(Image.fromarray, scan()[..., 0])
+    path = tmp_path / "a.gif"
+    first.save(path, save_all=True, append_images=rest, duration=delays, optimize=False)
+    clip, frames = read(path)
+    assert (difference(frames, scan()), clip.partial) == (0, None)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert read(path)[0].partial

@@ -2,6 +2,7 @@
 
 import bisect
 import io
+import itertools
 import os
 import struct
 from typing import Any, BinaryIO, NamedTuple
@@ -12,6 +13,7 @@ from pydicom.encaps import parse_basic_offsets, parse_fragments
 _START_OF_FRAME = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
 _START_OF_SCAN, _ADOBE = 0xDA, 0xEE
 _JPEG_2000_START = b"\xff\x4f\xff\x51"
+_FRAME_STARTS = (b"\xff\xd8\xff", _JPEG_2000_START, b"\0\0\0\x0cjP  ")
 
 
 class Fragments(io.RawIOBase):
@@ -22,6 +24,7 @@ class Fragments(io.RawIOBase):
         self._file = file
         self._offsets = parse_fragments(file)[1]
         self._starts = [0]
+        self._frame_starts = []
         self._position = 0
         self.is_cut_short = False
         size = file.seek(0, os.SEEK_END)
@@ -29,7 +32,19 @@ class Fragments(io.RawIOBase):
             file.seek(offset + 4)
             length, room = int.from_bytes(file.read(4), "little"), size - offset - 8
             self.is_cut_short = length > room
+            if file.read(8).startswith(_FRAME_STARTS):
+                self._frame_starts.append(self._starts[-1])
             self._starts.append(self._starts[-1] + min(length, room))
+
+    def frame_spans(self, stated: int, is_rle: bool) -> list[tuple[int, int]]:
+        """Where each frame starts and ends. The header's count and offsets are often wrong."""
+        if is_rle or len(self._offsets) == stated:  # so that a frame with a damaged start is seen
+            return list(itertools.pairwise(self._starts))
+        return list(itertools.pairwise([*self._frame_starts, self._starts[-1]]))
+
+    def between(self, start: int, end: int) -> bytes:
+        self.seek(start)
+        return b"".join(iter(lambda: self.read(end - self._position), b""))
 
     def readable(self) -> bool:
         return True

@@ -6,11 +6,13 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, BinaryIO
 
 import pydicom
 from pydicom import uid
 from pydicom.multival import MultiValue
+from pydicom.valuerep import DT
 
 from lungline.core.media.errors import UnreadableError
 from lungline.core.media.frame import ASSUMED_FPS, picture_size
@@ -34,6 +36,7 @@ _STUDY_KEYWORDS = {
     "sop_class_uid": "SOPClassUID",
     "sop_instance_uid": "SOPInstanceUID",
 }
+_PER_FRAME = "PerFrameFunctionalGroupsSequence"
 _SPATIAL_2D, _CENTIMETRES = 1, 3  # PS3.3 C.8.5.5.1
 
 
@@ -74,8 +77,7 @@ def frame_count(header: pydicom.Dataset) -> int:
     return max(1, int(number(header, "NumberOfFrames") or 1))
 
 
-def describe(header: pydicom.Dataset) -> ClipInfo:
-    count = frame_count(header)
+def describe(header: pydicom.Dataset, count: int) -> ClipInfo:
     width, height = picture_size(header.Columns, header.Rows, pixel_aspect(header))
     spacing = _spacing_mm(header)
     region = None
@@ -134,12 +136,46 @@ def _numbers(dataset: pydicom.Dataset, keyword: str) -> list[float]:
 
 def _steps_s(header: pydicom.Dataset) -> list[float]:
     steps = [ms / 1000 for ms in _numbers(header, "FrameTimeVector")[1:]]  # the first is always 0
-    return steps if steps and min(steps) > 0 else []
+    if not steps:
+        times_s = [_frame_time_s(frame) for frame in header.get(_PER_FRAME) or ()]
+        steps = [later - earlier for earlier, later in itertools.pairwise(times_s)]
+    return steps if all(step > 0 for step in steps) else []
+
+
+def _frame_time_s(groups: pydicom.Dataset) -> float:
+    """When a frame of an enhanced image was taken (PS3.3 C.7.6.16.2.2 and .23), or NaN."""
+    offset_s = number(_item(groups, "TemporalPositionSequence"), "TemporalPositionTimeOffset")
+    if offset_s is not None:
+        return offset_s
+    content = _item(groups, "FrameContentSequence")
+    return seconds(content.get("FrameAcquisitionDateTime") or content.get("FrameReferenceDateTime"))
+
+
+def seconds(date_time: object) -> float:
+    """A DICOM date and time as seconds on its own clock, or NaN."""
+    try:
+        return (DT(str(date_time)).replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
+    except ValueError:
+        return math.nan
+
+
+def _item(dataset: pydicom.Dataset, sequence: str) -> pydicom.Dataset:
+    """The sequence's first item, or an empty one."""
+    return (dataset.get(sequence) or [pydicom.Dataset()])[0]
+
+
+def _group(header: pydicom.Dataset, sequence: str) -> pydicom.Dataset:
+    """A functional group that the frames share, or else the first frame's."""
+    shared = _item(_item(header, "SharedFunctionalGroupsSequence"), sequence)
+    return shared or _item(_item(header, _PER_FRAME), sequence)
 
 
 def _fps(header: pydicom.Dataset) -> float | None:
     """The rate of acquisition, and only failing that the rate recommended for display."""
-    steps, frame_ms = _steps_s(header), number(header, "FrameTime")
+    steps = _steps_s(header)
+    frame_ms = number(header, "FrameTime") or number(
+        _group(header, "FrameContentSequence"), "FrameAcquisitionDuration"
+    )
     rates = (
         len(steps) / sum(steps) if steps else None,
         1000 / frame_ms if frame_ms else None,
@@ -171,7 +207,7 @@ def _scan_region(header: pydicom.Dataset) -> pydicom.Dataset | None:
 
 def _spacing_mm(header: pydicom.Dataset) -> list[float]:
     """A pixel's width and height, or nothing."""
-    spacing = _numbers(header, "PixelSpacing")[::-1]
+    spacing = _numbers(_group(header, "PixelMeasuresSequence") or header, "PixelSpacing")[::-1]
     scan = _scan_region(header)
     if scan and all(number(scan, f"PhysicalUnits{a}Direction") == _CENTIMETRES for a in "XY"):
         spacing = [10 * abs(number(scan, f"PhysicalDelta{axis}") or 0) for axis in "XY"]

@@ -2,14 +2,14 @@
 
 import io
 import itertools
+import math
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, cast
 
-import numpy as np
 from pydicom import uid
-from pydicom.encaps import encapsulate, generate_frames
+from pydicom.encaps import encapsulate
 from pydicom.pixels import as_pixel_options, get_decoder
 
 from lungline.core.media import limits
@@ -17,11 +17,11 @@ from lungline.core.media.errors import UnreadableError
 from lungline.core.media.reader import CUT_SHORT, DAMAGED, Picture, Reader
 
 from . import dicom_header
-from .dicom_colour import Colours
+from .dicom_colour import Colours, Stored
 from .dicom_fragments import Fragments, jpeg_header
 from .video_reader import VideoReader
 
-_RANGE_SAMPLE_FRAMES = 5
+_EXAMPLES = 4
 # Named, so that the pixels do not depend on which other plugins happen to be installed.
 _PLUGINS = {
     uid.RLELossless: "pydicom",
@@ -37,14 +37,6 @@ _UNCOMPRESSED = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.Exp
 _DECODING_ERRORS = (ValueError, RuntimeError, EOFError, struct.error)
 
 
-class _Stored(NamedTuple):
-    """A frame as its decoder gave it, which may be in another colour space than the header's."""
-
-    number: int
-    samples: np.ndarray
-    photometric: str
-
-
 class DicomReader(Reader):
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -54,9 +46,19 @@ class DicomReader(Reader):
         self._syntax = header.file_meta.TransferSyntaxUID
         if self._syntax not in (*_UNCOMPRESSED, *_PLUGINS, *uid.MPEGTransferSyntaxes):
             raise UnreadableError("its DICOM compression is not supported")
-        self._pixel_vr = self._enter_pixel_data()
+        self._pixel_vr, length = self._enter_pixel_data()
         self._start = file.tell()
+        self._video: VideoReader | None = None
+        # The pixel data says how many frames there are, if it holds more than the header claims.
         self._count = dicom_header.frame_count(header)
+        if self._syntax in _UNCOMPRESSED:
+            self._count = max(self._count, self._frames_in(length))
+        else:
+            self._fragments = Fragments(file)
+            self.partial = CUT_SHORT if self._fragments.is_cut_short else None
+        if self._syntax in _PLUGINS:
+            self._spans = self._fragments.frame_spans(self._count, self._syntax == uid.RLELossless)
+            self._count = max(self._count, len(self._spans))
         limits.check_frame_count(self._count)
         limits.check_frame_size(
             header.Columns,
@@ -64,14 +66,10 @@ class DicomReader(Reader):
             limits.MAX_VIDEO_PIXELS if self._count > 1 else limits.MAX_STILL_PIXELS,
             dicom_header.pixel_aspect(header),
         )
-        self.info = dicom_header.describe(header)
+        self.info = dicom_header.describe(header, self._count)
         self._stated_fps = self.info.fps
-        self._video: VideoReader | None = None
-        if self._syntax not in _UNCOMPRESSED:
-            fragments = Fragments(file)
-            self.partial = CUT_SHORT if fragments.is_cut_short else None
-            if self._syntax in uid.MPEGTransferSyntaxes:
-                self._open_video(fragments)
+        if self._syntax in uid.MPEGTransferSyntaxes:
+            self._open_video(self._fragments)
 
     def close(self) -> None:
         if self._video:
@@ -86,13 +84,27 @@ class DicomReader(Reader):
         if count < self._count:
             self.partial = self.partial or CUT_SHORT
 
-    def _enter_pixel_data(self) -> str:
-        """Step over the Pixel Data element's own header, and return its value representation."""
+    def _enter_pixel_data(self) -> tuple[str, int]:
+        """Step over the Pixel Data element's header. Returns its VR and its length in bytes."""
         is_implicit, is_little = self._header.original_encoding
         element = self._file.read(8 if is_implicit else 12)
         if element[:4] != struct.pack("<HH" if is_little else ">HH", 0x7FE0, 0x0010):
             raise UnreadableError("it has no pixel data, and may be cut short")
-        return "OW" if is_implicit else element[4:6].decode()
+        length = int.from_bytes(element[-4:], "little" if is_little else "big")
+        return "OW" if is_implicit else element[4:6].decode(), length
+
+    def _frames_in(self, length: int) -> int:
+        """Counts uncompressed frames. Their length also says whether colour is subsampled."""
+        header = self._header
+        plane = header.Rows * header.Columns * math.ceil(header.BitsAllocated / 8) or 1
+        samples = header.SamplesPerPixel or 1
+        if samples == 3:
+            is_halved = header.PhotometricInterpretation == "YBR_FULL_422"
+            samples = 2 if is_halved else 3
+            if length // plane == (5 - samples) * self._count:
+                header.PhotometricInterpretation = "YBR_FULL" if is_halved else "YBR_FULL_422"
+                return self._count
+        return length // (plane * samples)
 
     def _open_video(self, fragments: Fragments) -> None:
         """pydicom does not decode MPEG; the fragments, joined, are an ordinary video stream."""
@@ -113,54 +125,54 @@ class DicomReader(Reader):
         self.partial = self.partial or video.partial
 
     def _stored_pictures(self) -> Iterator[Picture]:
-        colours = Colours(self._header, self._sample_range)
+        colours = Colours(self._header, self._examples)
         times = dicom_header.frame_times(self._header, self._stated_fps)
         times_s = list(itertools.islice(times, self._count))
         expected = 0
-        for number, samples, photometric in self._decode():
-            yield Picture(times_s[number], colours.picture(samples, photometric), number > expected)
+        for number, stored in self._decode():
+            yield Picture(times_s[number], colours.picture(stored), number > expected)
             expected = number + 1
 
-    def _sample_range(self) -> tuple[float, float]:
-        frames = self._decode(every=max(1, self._count // _RANGE_SAMPLE_FRAMES))
-        ranges = [(float(frame.samples.min()), float(frame.samples.max())) for frame in frames]
-        return min((r[0] for r in ranges), default=0), max((r[1] for r in ranges), default=0)
+    def _examples(self) -> list[Stored]:
+        """A few frames from all through the clip."""
+        return [stored for _, stored in self._decode(every=math.ceil(self._count / _EXAMPLES))]
 
-    def _decode(self, every: int = 1) -> Iterator[_Stored]:
+    def _decode(self, every: int = 1) -> Iterator[tuple[int, Stored]]:
         # Raw, because pydicom's own YBR conversion is many times slower than decoding.
         options = as_pixel_options(self._header, pixel_keyword="PixelData", raw=True)
-        options["pixel_vr"] = self._pixel_vr
-        self._file.seek(self._start)
+        options.update(pixel_vr=self._pixel_vr, number_of_frames=self._count)
+        if self._header.SamplesPerPixel == 3:
+            # A codec knows its own layout, and `Colours` sees if plain samples lie in planes.
+            options["planar_configuration"] = 0
         decode = self._uncompressed if self._syntax in _UNCOMPRESSED else self._compressed
         try:
             yield from decode(options, every)
         except _DECODING_ERRORS:
             self.partial = self.partial or CUT_SHORT
 
-    def _uncompressed(self, options: dict[str, Any], every: int) -> Iterator[_Stored]:
+    def _uncompressed(self, options: dict[str, Any], every: int) -> Iterator[tuple[int, Stored]]:
         # Not pydicom's iterator, which misplaces every YBR_FULL_422 frame after the first.
         for number in range(0, self._count, every):
             self._file.seek(self._start)
             samples, properties = get_decoder(self._syntax).as_array(
                 self._file, index=number, **options
             )
-            yield _Stored(number, samples, str(properties["photometric_interpretation"]))
+            yield number, Stored(samples, str(properties["photometric_interpretation"]))
 
-    def _compressed(self, options: dict[str, Any], every: int) -> Iterator[_Stored]:
+    def _compressed(self, options: dict[str, Any], every: int) -> Iterator[tuple[int, Stored]]:
         """Each frame on its own, so that it is checked first and a damaged one costs no other."""
-        frames = generate_frames(
-            self._file,
-            number_of_frames=self._count,
-            extended_offsets=options.pop("extended_offsets", None),
-        )
+        options.pop("extended_offsets", None)
         options["number_of_frames"] = 1
-        for number, frame in itertools.islice(enumerate(frames), 0, self._count, every):
+        for number in range(0, len(self._spans), every):
             try:
-                yield _Stored(number, *self._decompress(frame, options))
+                yield (
+                    number,
+                    self._decompress(self._fragments.between(*self._spans[number]), options),
+                )
             except _DECODING_ERRORS:
                 self.partial = self.partial or DAMAGED
 
-    def _decompress(self, frame: bytes, options: dict[str, Any]) -> tuple[np.ndarray, str]:
+    def _decompress(self, frame: bytes, options: dict[str, Any]) -> Stored:
         plugin, is_rgb = _PLUGINS[self._syntax], False
         if self._syntax == uid.JPEGExtended12Bit and self._header.BitsStored > 8:
             raise UnreadableError("12-bit lossy JPEG is not supported; export another encoding")
@@ -172,4 +184,4 @@ class DicomReader(Reader):
         samples, properties = get_decoder(self._syntax).as_array(
             encapsulate([frame]), decoding_plugin=plugin, **options
         )
-        return samples, "RGB" if is_rgb else str(properties["photometric_interpretation"])
+        return Stored(samples, "RGB" if is_rgb else str(properties["photometric_interpretation"]))

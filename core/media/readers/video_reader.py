@@ -4,6 +4,7 @@ import itertools
 import struct
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import BinaryIO, NamedTuple
 
 import av
@@ -197,6 +198,12 @@ class VideoReader(Reader):
                 time_s += step if step > 1e-4 else usual_step
             yield _Decoded(frame, round(time_s, 6), after_gap)
             last_stamp, after_gap, first = stamp, False, False
+
+
+def skips_gif_frames(file: BinaryIO) -> bool:
+    """FFmpeg parts a GIF at its delays, and decodes only the first picture of each part."""
+    with closing(VideoReader(file)) as reader:
+        return sum(1 for _ in reader._packets) < reader._stream.frames
 
 
 def _layout(decoded: _Decoded) -> tuple[int, int, str, bool]:
