@@ -10,15 +10,17 @@ from tqdm import tqdm
 from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
+from lungline.core.evaluation.box_accuracy import measure_detector
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.cohort_sources import cohort_from_tables, reference_cohort
+from lungline.core.evaluation.dataset import read_dataset
 from lungline.core.evaluation.frame_labels import read_frame_labels
 from lungline.core.evaluation.model_accuracy import Evaluation
 from lungline.core.evaluation.unseen_cohort import cohort_from_folder, without_trained
 from lungline.core.inference.models import Models, load_models
 from lungline.core.reports.accuracy import as_text
 from lungline.core.reports.evaluation.files import OUTPUTS, write_evaluation
-from lungline.core.reports.evaluation.sections import facts, sections
+from lungline.core.reports.evaluation.sections import box_section, facts, sections
 from lungline.core.store.library import preset_points
 
 from .console import tell
@@ -97,11 +99,9 @@ def command(
     evaluation = Evaluation(cohort, point, from_cohort, by, frames)
     report = list(sections(evaluation))
     if boxes and folder and labels and (detector := models.box_finder):
-        from lungline.core.evaluation.dataset import read_dataset
-        from lungline.core.evaluation.detector_accuracy import box_section
-
         clips = read_dataset(folder, labels, finding).clips
-        report += [box_section(detector, boxes, clips, include_trained=include_trained, warn=tell)]
+        found = measure_detector(detector, boxes, clips, include_trained=include_trained, warn=tell)
+        report.append(box_section(found))
     heading = as_text([["Finding", finding.label], *map(list, facts(evaluation))])
     click.echo("\n\n".join([*evaluation.cautions, heading, *map(str, report)]))
     if out:

@@ -28,7 +28,6 @@ _TASKS_BY_OPTION = {
     "hold_out": (*_CLASSIFIERS, Task.DETECTOR),
     "start_from": (*_CLASSIFIERS, Task.DETECTOR),
     "boxes": (Task.DETECTOR,),
-    "link_with": (Task.DETECTOR,),
     "other_views": (Task.VIEW,),
     "photos": (Task.VIEW,),
 }
@@ -47,9 +46,6 @@ _NEEDED = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
     "--recipe", help="B-lines: painted, paper or paper-all-layers. Consolidation: paper or resnet."
 )
 @click.option("--boxes", type=FILE, help="For the detector: boxes on these clips' frames, as COCO.")
-@click.option(
-    "--link-with", type=FILE, help="For the detector: held-out traces to measure box linking on."
-)
 @click.option(
     "--other-views",
     type=FILE,
@@ -79,7 +75,6 @@ def command(
     task: str,
     recipe: str | None,
     boxes: Path | None,
-    link_with: Path | None,
     other_views: Path | None,
     photos: Path | None,
     start_from: str | None,
@@ -131,7 +126,7 @@ def command(
         from lungline.core.training.shared.training_run import train_classifier
 
         if boxes:
-            train = partial(train_detector, boxes, steps=steps, folds=folds, link_with=link_with)
+            train = partial(train_detector, boxes, steps=steps, folds=folds)
         else:
             chosen = choose_recipe(finding, recipe, start, steps, folds)
             train = partial(train_classifier, chosen, traces=traces)

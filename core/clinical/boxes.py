@@ -1,6 +1,5 @@
-"""Boxes around findings: geometry, overlap, and following one lesion from frame to frame."""
+"""Boxes around findings: their geometry and overlap."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -79,47 +78,3 @@ class Detection:
             raise ValueError(f"Frames count from 0, not {self.frame}")
         if not 0 <= self.confidence <= 1:
             raise ValueError(f"A confidence lies between 0 and 1, not {self.confidence}")
-
-
-@dataclass(frozen=True, slots=True)
-class Track:
-    """One structure seen again and again at about the same place, in frame order."""
-
-    detections: tuple[Detection, ...]
-
-    @property
-    def label(self) -> BoxLabel:
-        return self.detections[0].label
-
-    @property
-    def strongest(self) -> Detection:
-        return max(self.detections, key=lambda detection: detection.confidence)
-
-
-def link_boxes(
-    detections: Iterable[Detection],
-    time_s: Sequence[float],
-    *,
-    min_iou: float = 0.3,
-    max_gap_s: float = 4.0,
-) -> list[Track]:
-    """Chain boxes into tracks; `time_s` gives every frame's time.
-
-    A box joins the track whose latest box it overlaps most. The default gap spans one slow
-    breath, so a consolidation that slides behind a rib and returns stays one track.
-    """
-    chains: list[list[Detection]] = []
-    for detection in sorted(detections, key=lambda d: (d.frame, -d.confidence)):
-        open_chains = [
-            chain
-            for chain in chains
-            if chain[-1].label == detection.label
-            and chain[-1].frame < detection.frame
-            and time_s[detection.frame] - time_s[chain[-1].frame] <= max_gap_s
-            and chain[-1].box.iou(detection.box) >= min_iou
-        ]
-        if open_chains:
-            max(open_chains, key=lambda chain: chain[-1].box.iou(detection.box)).append(detection)
-        else:
-            chains.append([detection])
-    return [Track(tuple(chain)) for chain in chains]

@@ -13,7 +13,8 @@ from lungline.core.media.beam import Beam
 from lungline.core.media.beam_tracker import BeamTracker
 from lungline.core.media.clip import open_clip
 from lungline.core.tables.coco import BoxedFrame
-from lungline.core.training.shared.clips import LabelledClip
+
+from .dataset import LabelledClip
 
 # Frames this near a boxed one have the same boxes and other speckle, so they train too.
 NEIGHBOURS = 2

@@ -1,6 +1,7 @@
 """A folder of clips and a labels table, joined."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lungline.core.clinical.findings import Finding
@@ -10,8 +11,31 @@ from lungline.core.media.discovery import Found, find_clips
 from lungline.core.tables.catalogue import is_doubtful_negative
 from lungline.core.tables.label_matching import match_labels
 from lungline.core.tables.labels import read_labels
-from lungline.core.training.shared.clips import LabelledClip
-from lungline.core.training.shared.splits import LeakError
+
+
+class LeakError(LunglineError):
+    """A split that would test a model on someone it trained on."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LabelledClip:
+    """A clip and what is known of it. `label` is for the finding at hand; None is unknown.
+
+    A `doubtful` label is reported on, but neither trained on nor used to choose a threshold.
+    `columns` is the rest of its row in the labels table.
+    """
+
+    file: str
+    path: Path
+    sha256: str
+    patient: str
+    label: bool | None
+    doubtful: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def trusted_label(self) -> bool | None:
+        return None if self.doubtful else self.label
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Accuracy figures, with intervals that respect several clips from one patient."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
@@ -138,6 +138,16 @@ class PatientBootstrap:
                 lr_positive=lr_positive,
                 lr_negative=lr_negative,
             )
+
+    def share(self, holds: ArrayLike) -> Estimate:
+        """The share of clips of which something holds."""
+        return self.metrics(np.ones(len(self.patients)), holds).sensitivity
+
+    def of(self, statistic: Callable[[np.ndarray], float], rows: np.ndarray) -> Estimate:
+        """Any statistic of `rows`, one for each clip. Slower than the figures named here."""
+        times_drawn = self._weights[self.patient_of].T.astype(np.intp)
+        resampled = (statistic(rows.repeat(times, axis=0)) for times in times_drawn)
+        return self._estimate(np.array([statistic(rows), *resampled], np.float64))
 
     def auc(self, truth: ArrayLike, scores: ArrayLike) -> Estimate:
         """The area under the ROC curve, with its interval."""

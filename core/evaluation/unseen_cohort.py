@@ -10,11 +10,10 @@ from lungline.core.errors import LunglineError
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
-from lungline.core.training.shared.clips import LabelledClip
 from lungline.core.wording import counted
 
 from .cohort import Case, Cohort
-from .dataset import read_dataset
+from .dataset import LabelledClip, read_dataset
 
 Clip = TypeVar("Clip", Case, LabelledClip)
 Progress = Callable[[Sequence[LabelledClip]], Iterable[LabelledClip]]

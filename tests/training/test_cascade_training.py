@@ -15,7 +15,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.box_figures import BoxResult
 from lungline.core.evaluation.boxed_frames import HELD_SIZE, BoxedSample, read_boxed_samples
-from lungline.core.evaluation.dataset import read_dataset
+from lungline.core.evaluation.dataset import LabelledClip, read_dataset
 from lungline.core.files import checksum
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.bundle import Bundle
@@ -35,7 +35,7 @@ from lungline.core.training.detector.examples import (
 )
 from lungline.core.training.shared.calibration import Calibration
 from lungline.core.training.shared.clip_picker import ClipPicker
-from lungline.core.training.shared.clips import LabelledClip, TrainingClip, load_frames
+from lungline.core.training.shared.clips import TrainingClip, load_frames
 from lungline.core.training.shared.held_out import HeldOut
 
 LESION = BoxLabel.CONSOLIDATION
@@ -69,17 +69,13 @@ def lungline(command, folder, *options):
 
 
 def test_the_detector_trains_and_is_measured_on_unseen_patients(folder, tmp_path):
-    traces, boxes = tmp_path / "traces.csv", folder / "boxes.json"
-    scoring = ["score", folder, "--out", tmp_path / "results.csv", "--traces", traces]
-    assert CliRunner().invoke(main, list(map(str, scoring))).exit_code == 0
-    traces.write_text(traces.read_text().replace(f"{folder}/", ""))
-    options = ["--task", "detector", "--boxes", boxes, "--link-with", traces]
+    boxes = folder / "boxes.json"
+    options = ["--task", "detector", "--boxes", boxes]
     options += ["--start-from", "shipped", "--folds", 2, "--steps", 1]
     options += ["--keep-work", tmp_path / "work", "--out", tmp_path / "detector"]
     result = lungline("train", folder, *options)
     assert result.exit_code == 0, result.output
     figures = {figure.measure: figure for figure in Bundle.open(tmp_path / "detector").card.figures}
-    assert figures["Sensitivity, also linking boxes"].n == 4
     assert figures["Consolidation: mean IoU"].patients == 4
     assert "model-labelled" in figures["Consolidation: mean IoU"].cohort
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lungline.core.errors import LunglineError
-from lungline.core.training.shared.clips import LabelledClip
-from lungline.core.training.shared.splits import LeakError, hold_out, patient_folds
+from lungline.core.evaluation.dataset import LabelledClip, LeakError
+from lungline.core.training.shared.splits import hold_out, patient_folds
 
 
 def clip(patient, label=True, **columns):

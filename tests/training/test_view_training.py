@@ -6,13 +6,13 @@ from click.testing import CliRunner
 
 from lungline.core.cli.main import main
 from lungline.core.errors import LunglineError
+from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.models import load_models
 from lungline.core.inference.view_check import ViewEvidence
 from lungline.core.media.video import write_video
 from lungline.core.simulation.organs import draw_heart
 from lungline.core.simulation.other_modes import on_picture
-from lungline.core.training.shared.clips import LabelledClip
 from lungline.core.training.view.data import source_folds, view_clips
 from lungline.core.training.view.trials import Trial, choose_limits
 from tests.media.scans import CONVEX, SECTOR, scan

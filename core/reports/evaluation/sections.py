@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from lungline.core.clinical.findings import UNCERTAIN
+from lungline.core.evaluation.box_accuracy import BoxAccuracy
 from lungline.core.evaluation.model_accuracy import Evaluation, Measured
-from lungline.core.evaluation.statistics import show
+from lungline.core.evaluation.statistics import Estimate, show
 from lungline.core.reports.accuracy import (
     Table,
     as_text,
@@ -64,6 +67,20 @@ def sections(evaluation: Evaluation) -> Iterator[Section]:
     yield _calibration(evaluation)
     yield _frames(evaluation)
     yield _worst_errors(evaluation)
+
+
+def box_section(accuracy: BoxAccuracy) -> Section:
+    rows = [["Frames", "Measure", "Value", "Frames / patients"]]
+    for figure in accuracy.figures:
+        estimate = Estimate(*np.array([figure.value, figure.low, figure.high], float))
+        size = f"{figure.n} / {figure.patients}"
+        rows.append([figure.cohort, figure.measure, estimate.show(".2f"), size])
+    left_out = (
+        f"Left out, because it trained on their patients: {counted(accuracy.left_out, 'frame')}."
+    )
+    return Section(
+        "Boxes", rows if accuracy.figures else [], [f"Detector {accuracy.version}. {left_out}"]
+    )
 
 
 def _table_4(columns: Mapping[str, Measured], unit: str) -> Table:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.stats import spearmanr
 
+from lungline.core.evaluation.card_figures import resampled_figure
 from lungline.core.inference.card import Figure
 from lungline.core.inference.classifier import Classifier
 from lungline.core.inference.lines import Grade, estimate_burden, marks, pleural_shares
 from lungline.core.media.beam import Beam
-from lungline.core.training.shared.held_out import HeldOut, by_cohort, resampled_figure
+from lungline.core.training.shared.held_out import HeldOut, by_cohort
 
 from .examples import paint_example
 

@@ -7,7 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from lungline.core.evaluation.statistics import PatientBootstrap
+from lungline.core.evaluation.card_figures import share_figure
 from lungline.core.inference.card import Figure
 from lungline.core.inference.classifier import Classifier
 from lungline.core.media.beam import Beam
@@ -15,7 +15,7 @@ from lungline.core.simulation.consolidation import ConsolidationKind, draw_conso
 from lungline.core.simulation.consolidation_mimics import draw_irregular_pleura, draw_rib
 from lungline.core.simulation.lung_base import draw_effusion, draw_liver
 from lungline.core.training.shared.augment import to_bytes
-from lungline.core.training.shared.held_out import HeldOut, by_cohort, figure
+from lungline.core.training.shared.held_out import HeldOut, by_cohort
 from lungline.core.training.shared.pleura import Pleura
 
 from .examples import random_consolidation, steadied
@@ -71,8 +71,7 @@ def _share(
 ) -> Iterator[Figure]:
     if group:
         patients = [result.clip.source.patient for result in group]
-        metrics = PatientBootstrap(patients).metrics([True] * len(group), [holds(r) for r in group])
-        yield figure(cohort, measure, metrics.accuracy, patients)
+        yield share_figure(cohort, measure, [holds(result) for result in group], patients)
 
 
 def _on_painted_frames(negatives: Sequence[HeldOut]) -> Iterator[Figure]:

@@ -5,17 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from lungline.core.clinical.boxes import BoxLabel
-from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
-from lungline.core.evaluation.box_figures import BoxResult, box_figures
+from lungline.core.evaluation.box_accuracy import BoxResult, box_figures
 from lungline.core.evaluation.boxed_frames import BoxedSample, read_boxed_samples
+from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Task
 from lungline.core.inference.detector import Detector
 from lungline.core.tables.coco import read_coco
-from lungline.core.tables.trace_table import read_traces
 from lungline.core.training.options import FINE_TUNING_RATE, FINE_TUNING_STEPS
-from lungline.core.training.shared.clips import LabelledClip, readable_clips
+from lungline.core.training.shared.clips import readable_clips
 from lungline.core.training.shared.export import copy_bundle
 from lungline.core.training.shared.fit import Schedule
 from lungline.core.training.shared.kept_models import run_folder
@@ -24,7 +23,6 @@ from lungline.core.training.shared.provenance import describe_data
 from lungline.core.training.shared.splits import hold_out, patient_folds
 
 from . import recipe as detector_recipe
-from .linking_figures import link_clip, linking_figures
 
 STEPS, LEARNING_RATE, FOLDS = 600, 2e-3, 4
 
@@ -37,8 +35,6 @@ METHOD = (
     "that of the most confident box with the drawn box that it overlaps most, and 0 if there is "
     "none. Intervals are 95%, by resampling patients. The finished model then trained on every "
     "file. The same folds guided development, so the figures may flatter it.",
-    "Any linking figures are an experiment: no call uses linked boxes. It is run at thresholds "
-    "fixed beforehand, not at the classifier's defaults, and no answer counts as a negative call.",
 )
 KNOWN_FAILURES = (
     "Boxes marked model-labelled were drawn by a vision-language model and checked by no "
@@ -63,19 +59,14 @@ def train_detector(
     held_out: str | None = None,
     start: Bundle | None = None,
     seed: int = 0,
-    link_with: Path | None = None,
     warn: Callable[[str], object] = print,
 ) -> Bundle:
-    """Cross-validate, then train on everything and write the bundle to `out`.
-
-    `link_with` holds the classifier's held-out traces; with it, box linking is measured too.
-    """
+    """Cross-validate, then train on everything and write the bundle to `out`."""
     if start and start.card.architecture != detector_recipe.ARCHITECTURE:
         raise LunglineError(f"{start.card.version} is not a detector, so one cannot start from it.")
     external = hold_out(clips, held_out)
     outsiders = {clip.patient for clip in external}
     groups = patient_folds([clip for clip in clips if clip not in external], folds or FOLDS, seed)
-    traces = read_traces(link_with, Finding.CONSOLIDATION).traces if link_with else {}
     boxed = read_boxed_samples(read_coco(boxes), clips, DETECTOR_INPUT, warn)
     loaded = list(readable_clips(clips, BEAM_INPUT, work / "frames", warn))
 
@@ -94,17 +85,13 @@ def train_detector(
     # When fine-tuning, anyone whom the starting model has seen can be trained on but not tested.
     known = {clip.patient for clip in clips if start and clip.sha256 in start.card.trained_on}
     plans = {f"fold-{number}": patients for number, patients in enumerate(groups, 1)}
-    results, linked = [], []
+    results = []
     for title, patients in (plans | {"external": outsiders}).items():
         tested = [sample for sample in boxed if sample.clip.patient in patients - known]
-        traced = [c for c in clips if c.patient in patients - known and c.file in traces]
-        if tested or traced:
+        if tested:
             detector = Detector(detector_without(title, patients | outsiders))
             protocol = "never trained on" if title == "external" else "cross-validated by patient"
             results += [BoxResult.of(detector, sample, protocol) for sample in tested]
-            linked += [
-                link_clip(detector, c, traces[c.file]) for c in traced if c.label is not None
-            ]
 
     final = detector_without("final", set())
     used = [clip for clip in clips if clip.sha256 in final.card.trained_on]
@@ -117,7 +104,7 @@ def train_detector(
         licence=licence,
         method=METHOD,
         known_failures=KNOWN_FAILURES,
-        figures=(*box_figures(results), *linking_figures(linked)),
+        figures=tuple(box_figures(results)),
     )
     return copy_bundle(final, out, card)
 

@@ -1,6 +1,6 @@
-"""Labelled clips, with their frames held small for training."""
+"""A labelled clip's frames, held small for training."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from lungline.core.errors import LunglineError
+from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.files import atomic_write
 from lungline.core.inference.inputs import InputSpec
 from lungline.core.inference.models import PIPELINE
@@ -22,27 +23,6 @@ MAX_FRAMES = 48
 # Larger than any network's input, so that zooming in for augmentation does not blur.
 HELD_SIZE = 128
 STILL_SHARE = 0.12
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LabelledClip:
-    """A clip and what is known of it. `label` is for the finding in training; None is unknown.
-
-    A `doubtful` label is reported on, but neither trained on nor used to choose a threshold.
-    `columns` is the rest of its row in the labels table.
-    """
-
-    file: str
-    path: Path
-    sha256: str
-    patient: str
-    label: bool | None
-    doubtful: bool = False
-    columns: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def trusted_label(self) -> bool | None:
-        return None if self.doubtful else self.label
 
 
 @dataclass(frozen=True, eq=False)

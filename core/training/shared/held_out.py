@@ -1,7 +1,7 @@
 """Results on patients that a model never trained on, and the card's figures from them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import numpy as np
 from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.card_figures import figure
 from lungline.core.evaluation.statistics import Estimate, PatientBootstrap
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.bundle import Bundle
@@ -50,28 +51,6 @@ def by_cohort(results: Sequence[HeldOut]) -> dict[str, list[HeldOut]]:
     for result in results:
         groups[result.cohort].append(result)
     return dict(sorted(groups.items()))
-
-
-def figure(cohort: str, measure: str, estimate: Estimate, patients: Sequence[str]) -> Figure:
-    """`patients` has one entry for each clip or frame measured."""
-    low, high = (None if np.isnan(x) else round(float(x), 3) for x in estimate[1:])
-    value = round(float(estimate.value), 3)
-    return Figure(cohort, measure, value, low, high, len(patients), len(set(patients)))
-
-
-def resampled_figure(
-    cohort: str,
-    measure: str,
-    statistic: Callable[[np.ndarray], float],
-    rows: np.ndarray,
-    patients: Sequence[str],
-) -> Figure:
-    """Any statistic of `rows`, with an interval from resampling their patients."""
-    own = [np.flatnonzero(np.array(patients) == patient) for patient in sorted(set(patients))]
-    draws = np.random.default_rng(0).integers(len(own), size=(500, len(own)))
-    values = [statistic(rows[np.concatenate([own[index] for index in draw])]) for draw in draws]
-    estimate = Estimate(statistic(rows), *np.nanquantile(values, [0.025, 0.975]))
-    return figure(cohort, measure, estimate, patients)
 
 
 def accuracy_figures(results: Sequence[HeldOut]) -> Iterator[Figure]:

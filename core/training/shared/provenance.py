@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
+from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.inference.card import Card
 from lungline.core.tables.catalogue import CREDITS, public_clip
-
-from .clips import LabelledClip
 
 PUBLIC_TERMS = (
     "For non-commercial research and teaching. COVID-BLUES is CC BY-NC-ND 4.0 and POCUS's licences "

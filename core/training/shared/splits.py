@@ -6,14 +6,9 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 
 from lungline.core.errors import LunglineError
-
-from .clips import LabelledClip
+from lungline.core.evaluation.dataset import LabelledClip, LeakError
 
 TEST_WORDS = {"test", "holdout", "hold-out", "held-out", "external", "val", "valid", "validation"}
-
-
-class LeakError(LunglineError):
-    """A split that would test a model on someone it trained on."""
 
 
 def refuse_leaks(clips: Sequence[LabelledClip], side: Callable[[LabelledClip], Hashable]) -> None:

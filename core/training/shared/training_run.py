@@ -9,6 +9,8 @@ import numpy as np
 
 from lungline.core.clinical.calls import Call, call
 from lungline.core.errors import LunglineError
+from lungline.core.evaluation.card_figures import figure
+from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.evaluation.statistics import Estimate, wilson
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
@@ -16,10 +18,10 @@ from lungline.core.tables.csv_writer import Row, write_table
 from lungline.core.tables.trace_rows import HELD_OUT, TRACE_COLUMNS, trace_rows
 
 from .calibration import Calibration
-from .clips import LabelledClip, TrainingClip, readable_clips
+from .clips import TrainingClip, readable_clips
 from .cross_validation import Validation, validate
 from .export import copy_bundle
-from .held_out import HeldOut, accuracy_figures, figure
+from .held_out import HeldOut, accuracy_figures
 from .kept_models import run_folder
 from .model_maker import ModelMaker
 from .networks import ARCHITECTURES

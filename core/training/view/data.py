@@ -11,8 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from lungline.core.errors import LunglineError
+from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.files import checksum
-from lungline.core.training.shared.clips import LabelledClip
 
 MIN_SOURCES = 2
 

@@ -1,17 +1,21 @@
 """How well a detector's boxes agree with drawn ones."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from lungline.core.clinical.boxes import BoxLabel, Detection
 from lungline.core.inference.card import Figure
 from lungline.core.inference.detector import Detector
-from lungline.core.training.shared.held_out import resampled_figure
+from lungline.core.tables.coco import read_coco
 
-from .boxed_frames import BoxedSample
+from .boxed_frames import BoxedSample, read_boxed_samples
+from .card_figures import resampled_figure, share_figure
+from .dataset import LabelledClip
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,37 @@ def box_figures(results: Sequence[BoxResult]) -> Iterator[Figure]:
     for (cohort, label), group in sorted(groups.items()):
         ious = np.array([result.iou(label) for result in group])
         patients = [result.sample.clip.patient for result in group]
-        for measure, values in [
-            ("mean IoU", ious),
+        yield resampled_figure(cohort, f"{label.text}: mean IoU", np.mean, ious, patients)
+        for measure, holds in [
             ("frames with IoU of 0.5 or more", ious >= 0.5),
             ("frames where the boxes overlap at all", ious > 0),
         ]:
-            yield resampled_figure(cohort, f"{label.text}: {measure}", np.mean, values, patients)
+            yield share_figure(cohort, f"{label.text}: {measure}", holds, patients)
+
+
+class BoxAccuracy(NamedTuple):
+    """`left_out` counts the frames of patients that the detector of this `version` trained on."""
+
+    version: str
+    figures: list[Figure]
+    left_out: int
+
+
+def measure_detector(
+    detector: Detector,
+    boxes: Path,
+    clips: Sequence[LabelledClip],
+    *,
+    include_trained: bool,
+    warn: Callable[[str], object],
+) -> BoxAccuracy:
+    """Agreement with drawn boxes, by default only on patients that the detector never saw."""
+    card = detector.bundle.card
+    seen = {clip.patient for clip in clips if clip.sha256 in card.trained_on}
+    samples = read_boxed_samples(read_coco(boxes), clips, detector.input, warn)
+    results = [
+        BoxResult.of(detector, sample, "TRAINED ON" if sample.clip.patient in seen else "unseen")
+        for sample in samples
+        if include_trained or sample.clip.patient not in seen
+    ]
+    return BoxAccuracy(card.version, list(box_figures(results)), len(samples) - len(results))
