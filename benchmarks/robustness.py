@@ -17,6 +17,7 @@ from tqdm import tqdm
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.statistics import Estimate, wilson
+from lungline.core.evaluation.training_overlap import KnownFile, ModelsOverlap
 from lungline.core.inference.analyser import analyse_frames
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.models import Models, shipped_models
@@ -58,7 +59,11 @@ def main(folder: Path, work: Path | None, every: int) -> None:
     clips = [clip for clip in read_catalogue() if clip.b_lines is not None][::every]
     flips: Counter[str] = Counter()
     for clip in tqdm(clips, mininterval=5):
-        unseen = [m for m in candidates if clip.sha256 not in m.bundle(FINDING).card.trained_on]
+        unseen = [
+            m
+            for m in candidates
+            if FINDING not in ModelsOverlap(m).findings(KnownFile(clip.sha256))
+        ]
         models = unseen[-1] if work else shipped
         with open_clip(folder / clip.file) as opened:
             frames = list(opened.frames())

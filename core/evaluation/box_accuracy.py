@@ -16,6 +16,7 @@ from lungline.core.tables.coco import read_coco
 from .boxed_frames import BoxedSample, read_boxed_samples
 from .card_figures import resampled_figure, share_figure
 from .dataset import LabelledClip
+from .training_overlap import TrainingOverlap
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,11 @@ def measure_detector(
 ) -> BoxAccuracy:
     """Agreement with drawn boxes, by default only on patients that the detector never saw."""
     card = detector.bundle.card
-    seen = {clip.patient for clip in clips if clip.sha256 in card.trained_on}
+    seen = TrainingOverlap(card, clips).includes
     samples = read_boxed_samples(read_coco(boxes), clips, detector.input, warn)
     results = [
-        BoxResult.of(detector, sample, "TRAINED ON" if sample.clip.patient in seen else "unseen")
+        BoxResult.of(detector, sample, "TRAINED ON" if seen(sample.clip) else "unseen")
         for sample in samples
-        if include_trained or sample.clip.patient not in seen
+        if include_trained or not seen(sample.clip)
     ]
     return BoxAccuracy(card.version, list(box_figures(results)), len(samples) - len(results))

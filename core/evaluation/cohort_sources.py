@@ -21,7 +21,7 @@ from lungline.core.wording import counted
 from lungline.core.workflows.library_cohort import LibraryCohort
 
 from .cohort import Case, Cohort
-from .training_overlap import TrainingOverlap
+from .training_overlap import KnownFile, TrainingOverlap
 
 REFERENCE = SHIPPED_DATA / "reference"
 
@@ -44,26 +44,24 @@ def cohort_from_tables(
     version, out_of_fold = _one_model(table)
     by_checksum = {sha256: name for name, sha256 in table.checksums.items()}
     matching = match_labels(label_table, [(name, name) for name in table.traces], by_checksum)
-    sums = {
-        name: (table.checksums.get(name) or row.columns.get("sha256", "")).lower()
+    files = {
+        name: KnownFile(
+            (table.checksums.get(name) or row.columns.get("sha256", "")).lower(), row.patient
+        )
         for name, row in matching.rows.items()
     }
     overlap = TrainingOverlap(
-        card.trained_on if card and version in (None, card.version) else frozenset(),
-        [(sums[name], row.patient) for name, row in matching.rows.items()],
+        card if card and version in (None, card.version) else None, files.values()
     )
 
     cases = []
     for name, row in matching.rows.items():
         if (truth := row.labels.get(finding)) is None:
             continue
-        columns, sha256 = dict(row.columns), sums[name]
+        columns, sha256 = dict(row.columns), files[name].sha256
         columns.pop("sha256", None)
         doubtful = label_table.doubts(row, finding) or is_doubtful_negative(sha256, finding, truth)
-        trace, trained_on = (
-            table.traces[name],
-            not out_of_fold and overlap.includes(sha256, row.patient),
-        )
+        trace, trained_on = table.traces[name], not out_of_fold and overlap.includes(files[name])
         cases.append(Case(name, truth, trace, row.patient, columns, sha256, doubtful, trained_on))
 
     notes = _notes({f"No label for {finding.noun}": len(table.traces) - len(cases)})

@@ -34,6 +34,10 @@ class LabelledClip:
     columns: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def checksums(self) -> frozenset[str]:
+        return frozenset([self.sha256])
+
+    @property
     def trusted_label(self) -> bool | None:
         return None if self.doubtful else self.label
 

@@ -1,34 +1,74 @@
-"""Whether a model has met a clip's patient in training."""
+"""Whether a model has met a clip's patient in training. Nothing else decides this."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from lungline.core.store.clips import ClipRecord
-from lungline.core.tables.catalogue import public_clip, read_catalogue
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.card import Card
+from lungline.core.inference.models import Models
+from lungline.core.tables.catalogue import read_catalogue
+
+if TYPE_CHECKING:
+    from lungline.core.store.clips import Clips
+
+
+class Identified(Protocol):
+    """A clip's patient, and the checksums of its file and of any file that it is a replay of."""
+
+    @property
+    def checksums(self) -> frozenset[str]: ...
+
+    @property
+    def patient(self) -> str | None: ...
+
+
+class KnownFile(NamedTuple):
+    """A file of which no more is known than this. An unknown checksum is empty."""
+
+    sha256: str
+    patient: str | None = None
+
+    @property
+    def checksums(self) -> frozenset[str]:
+        return frozenset(filter(None, [self.sha256]))
 
 
 class TrainingOverlap:
-    """`trained_on` holds a card's checksums. `clips` are all the (checksum, patient) pairs at
-    hand, labelled or not: a model knows a patient through any one of their clips."""
+    """A card lists only files, but a model knows a patient through any one of their clips.
 
-    def __init__(self, trained_on: frozenset[str], clips: Iterable[tuple[str, str | None]]) -> None:
-        self._files = trained_on
-        self._patients = {patient for sha256, patient in clips if patient and sha256 in trained_on}
-        self._public = {row.patient for row in read_catalogue() if row.sha256 in trained_on}
+    Whose clip a file is comes from the public catalogue, from the `clips` at hand, labelled or
+    not, and from the `library`.
+    """
 
-    @classmethod
-    def in_library(cls, trained_on: frozenset[str], clips: Iterable[ClipRecord]) -> Self:
-        return cls(trained_on, [(each, clip.patient) for clip in clips for each in clip.checksums])
+    def __init__(
+        self, card: Card | None, clips: Iterable[Identified] = (), library: "Clips | None" = None
+    ) -> None:
+        files = card.trained_on if card else frozenset()
+        public = {row.patient for row in read_catalogue() if row.sha256 in files}
+        files |= {row.sha256 for row in read_catalogue() if row.patient in public}
+        known = [*clips, *(library.of_patients_with(files) if library else ())]
+        self._patients = {clip.patient for clip in known if clip.patient and clip.checksums & files}
+        self._files = files.union(*(c.checksums for c in known if c.patient in self._patients))
 
-    def includes_clip(self, clip: ClipRecord) -> bool | None:
-        by_origin = clip.origin is not None and self.includes(clip.origin, clip.patient)
-        return by_origin or self.includes(clip.id, clip.patient)
-
-    def includes(self, sha256: str, patient: str | None) -> bool | None:
+    def includes(self, clip: Identified) -> bool | None:
         """None when there is no checksum, or no list of them, to tell by."""
-        public = public_clip(sha256)
-        if sha256 in self._files or patient in self._patients:
+        if clip.checksums & self._files or clip.patient in self._patients:
             return True
-        if public and public.patient in self._public:
-            return True
-        return False if sha256 and self._files else None
+        return False if clip.checksums and self._files else None
+
+
+class ModelsOverlap:
+    """The same question, put to the model of every finding."""
+
+    def __init__(
+        self, models: Models, clips: Iterable[Identified] = (), library: "Clips | None" = None
+    ) -> None:
+        clips = list(clips)
+        self._overlaps = {
+            finding: TrainingOverlap(models.bundle(finding).card, clips, library)
+            for finding in models.versions
+        }
+
+    def findings(self, clip: Identified) -> list[Finding]:
+        """Those whose model trained on this clip's patient."""
+        return [finding for finding, overlap in self._overlaps.items() if overlap.includes(clip)]

@@ -14,6 +14,7 @@ from lungline.core.wording import counted
 
 from .cohort import Case, Cohort
 from .dataset import LabelledClip, read_dataset
+from .training_overlap import TrainingOverlap
 
 Clip = TypeVar("Clip", Case, LabelledClip)
 Progress = Callable[[Sequence[LabelledClip]], Iterable[LabelledClip]]
@@ -32,14 +33,12 @@ def cohort_from_folder(
     card = models.bundle(finding).card
     dataset = read_dataset(folder, labels, finding, need_patients=False)
     clips = [clip for clip in dataset.clips if clip.label is not None]
-    # A patient is known to the model through their unlabelled clips too.
-    seen = [clip for clip in dataset.clips if clip.sha256 in card.trained_on]
+    overlap = TrainingOverlap(card, dataset.clips)
     notes: list[str] = []
     if not include_trained:
-        clips, notes = _strangers(clips, seen)
+        clips, notes = _strangers(clips, overlap.includes)
 
     cases, problems = [], list(dataset.problems)
-    patients = {clip.patient for clip in seen if clip.patient}
     for clip in progress(clips):
         try:
             analysis = analyse_clip(clip.path, models, boxes=False, name=clip.file)
@@ -55,7 +54,7 @@ def cohort_from_folder(
                 clip.columns,
                 clip.sha256,
                 clip.doubtful,
-                trained_on=clip.sha256 in card.trained_on or clip.patient in patients,
+                trained_on=overlap.includes(clip),
             )
         )
     if unreadable := len(clips) - len(cases):
@@ -67,14 +66,15 @@ def cohort_from_folder(
 def without_trained(cohort: Cohort) -> Cohort:
     """The cohort less every patient with a clip that the model trained on."""
     cases = [*cohort.cases, *cohort.not_assessable, *cohort.doubtful]
-    kept, notes = _strangers(cases, [case for case in cases if case.trained_on])
+    kept, notes = _strangers(cases, lambda case: case.trained_on)
     regathered = Cohort.gather(cohort.finding, cohort.name, kept, notes=[*cohort.notes, *notes])
     return replace(regathered, model_version=cohort.model_version, out_of_fold=cohort.out_of_fold)
 
 
-def _strangers(clips: list[Clip], seen: list[Clip]) -> tuple[list[Clip], list[str]]:
-    patients, files = {clip.patient for clip in seen if clip.patient}, set(seen)
-    kept = [clip for clip in clips if clip not in files and clip.patient not in patients]
+def _strangers(
+    clips: list[Clip], is_known: Callable[[Clip], bool | None]
+) -> tuple[list[Clip], list[str]]:
+    kept = [clip for clip in clips if not is_known(clip)]
     if len(kept) == len(clips):
         return clips, []
     if not kept:

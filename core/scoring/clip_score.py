@@ -9,6 +9,7 @@ from pathlib import Path
 from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.evaluation.training_overlap import KnownFile, ModelsOverlap
 from lungline.core.inference.analyser import THREADS, Progress, analyse_clip
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models, shipped_models
@@ -107,6 +108,7 @@ def result_row(file: str, score: ClipScore, models: Models, sha256: str) -> Row:
         "partial": analysis.partial,
         "sha256": sha256,
     }
+    trained_on = ModelsOverlap(models).findings(KnownFile(sha256))
     for finding, made in score.calls.items():
         tau_ms = score.points[finding].tau_ms(finding, analysis.distinct_fps)
         row |= {
@@ -114,7 +116,7 @@ def result_row(file: str, score: ClipScore, models: Models, sha256: str) -> Row:
             f"{finding}_score": made.score,
             f"{finding}_tau_ms": tau_ms and round(tau_ms),
             f"{finding}_uncertain": None if made.positive is None else made.uncertain,
-            f"{finding}_trained_on": sha256 in models.bundle(finding).card.trained_on,
+            f"{finding}_trained_on": finding in trained_on,
         }
     return row
 

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import json
 import re
 import sqlite3
 from collections import defaultdict
@@ -131,6 +132,15 @@ class Clips:
     def all(self) -> list[ClipRecord]:
         """In the order they were added."""
         return list(map(clip_record, self._database.rows("SELECT * FROM clips ORDER BY rowid")))
+
+    def of_patients_with(self, checksums: Iterable[str]) -> list[ClipRecord]:
+        """Every clip of the patients who have one of these files, or a replay of one."""
+        rows = self._database.rows(
+            "WITH files AS (SELECT value FROM json_each(?)) SELECT * FROM clips WHERE patient IN"
+            " (SELECT patient FROM clips WHERE id IN files OR origin IN files)",
+            [json.dumps(list(checksums))],
+        )
+        return list(map(clip_record, rows))
 
     def titles(self) -> dict[str, str]:
         """Clip id to its name, newest first. In a large library it is much quicker than `all`."""

@@ -125,7 +125,7 @@ class Library:
             self.readings.labels(finding, reader),
             self.traces.all(finding, models.key),
             self.clips.attributes(),
-            models.bundle(finding).card.trained_on,
+            models.bundle(finding).card,
         )
 
 

@@ -96,7 +96,6 @@ class Row:
     label: bool | None
     split: bool
     overridden: bool
-    trained_on: bool
 
 
 class Worklist:
@@ -108,7 +107,6 @@ class Worklist:
         self.finding = finding
         self.point = library.point(finding, models).point
         self._database = library.database
-        self._trained_on = models.bundle(finding).card.trained_on
         self._parameters = {"models": models.key, "finding": finding.key, "reader": reader}
         self._parameters |= vars(self.point)
         library.traces.add_scores(finding, models.key, self.point.tau)
@@ -151,7 +149,6 @@ class Worklist:
                 label=optional_bool(row["label"]),
                 split=bool(row["split"]),
                 overridden=bool(row["overridden"]),
-                trained_on=bool(clip.checksums & self._trained_on),
             )
             for row, clip in zip(found, map(clip_record, found), strict=True)
         }

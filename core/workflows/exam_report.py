@@ -52,4 +52,4 @@ def exam_report(
         )
 
     clips = [reported(position, zone) for position, zone in enumerate(exam.clips)]
-    return Report(clips, models, points, exam.patient, exam.protocol, exam)
+    return Report(clips, models, points, exam.patient, exam.protocol, exam, library.clips)

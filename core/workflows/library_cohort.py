@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.training_overlap import TrainingOverlap
+from lungline.core.inference.card import Card
 from lungline.core.store.clips import ClipRecord
 from lungline.core.tables.catalogue import is_doubtful_negative
 
@@ -41,9 +42,9 @@ def gather_cohort(
     labels: Mapping[str, bool],
     traces: Mapping[str, Trace],
     attributes: Mapping[str, Mapping[str, str]],
-    trained_on: frozenset[str],
+    card: Card,
 ) -> LibraryCohort:
-    overlap = TrainingOverlap.in_library(trained_on, clips)
+    overlap = TrainingOverlap(card, clips)
     members = []
     simulated = doubtful = unanalysed = 0
     for clip in clips:
@@ -56,6 +57,6 @@ def gather_cohort(
         elif clip.id not in traces:
             unanalysed += 1
         else:
-            own, seen = attributes.get(clip.id, {}), overlap.includes_clip(clip)
+            own, seen = attributes.get(clip.id, {}), overlap.includes(clip)
             members.append(CohortClip(clip, label, traces[clip.id], own, seen))
     return LibraryCohort(tuple(members), simulated, doubtful, unanalysed)

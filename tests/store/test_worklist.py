@@ -115,26 +115,6 @@ def test_the_cohort_counts_every_labelled_clip_that_it_leaves_out(library, model
     assert [member.label for member in library.cohort(B_LINES, models, "Ben").clips] == [False] * 2
 
 
-def test_a_clip_that_the_model_trained_on_is_marked(library, models, ids):
-    card = replace(models.b_lines.card, trained_on=frozenset({ids["hit"]}))
-    models = replace(models, b_lines=replace(models.b_lines, card=card))
-    for members in (
-        Worklist(library, models, B_LINES).rows(list(ids.values())),
-        library.cohort(B_LINES, models).clips,
-    ):
-        assert [member.clip.name for member in members if member.trained_on] == ["hit"]
-
-
-def test_so_is_a_saved_replay_of_one_that_has_been_deleted(library, models, ids):
-    learnt = min(models.b_lines.card.trained_on)
-    library.database.execute("UPDATE clips SET origin = ? WHERE name = 'hit'", (learnt,))
-    for members in (
-        Worklist(library, models, B_LINES).rows(list(ids.values())),
-        library.cohort(B_LINES, models).clips,
-    ):
-        assert [member.clip.name for member in members if member.trained_on] == ["hit"]
-
-
 def test_a_cohort_marks_a_patient_whose_unlabelled_clip_was_trained_on(library, models, ids):
     card = replace(models.b_lines.card, trained_on=frozenset({ids["heart"]}))
     models = replace(models, b_lines=replace(models.b_lines, card=card))

@@ -9,18 +9,20 @@ from pathlib import Path
 
 from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.exam import Exam, ZoneReading
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.zone_names import PROPOSAL_CAUTION
 from lungline.core.clinical.zones import Protocol, Zone
+from lungline.core.evaluation.training_overlap import ModelsOverlap
 from lungline.core.inference.model_reading import ModelReading
 from lungline.core.inference.models import Models
 from lungline.core.media.clip import open_clip
 from lungline.core.media.reader import Study
+from lungline.core.store.clips import Clips
 
 from .dicom_values import altered_identifiers
 
-TRAINING_CAUTION = "A model trained on these clips, so it looks better here than on a new patient"
+TRAINING_CAUTION = "A model trained on this patient, so it looks better here than on a new one"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,10 @@ class ReportedClip:
     origin: str | None = None
     clinician_boxes: Mapping[int, Sequence[Detection]] = field(default_factory=dict)
 
+    @property
+    def checksums(self) -> frozenset[str]:
+        return frozenset(filter(None, (self.sha256, self.origin)))
+
     @cached_property
     def study(self) -> Study | None:
         if self.model is None:
@@ -60,6 +66,7 @@ class Report:
     patient: str = ""
     protocol: Protocol | None = None
     exam: Exam | None = None
+    library: Clips | None = None
     made_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
     @property
@@ -95,8 +102,11 @@ class Report:
         return str(clip.zone) if self.exam else f"{clip.zone} (proposed)"
 
     def trained_on(self, clip: ReportedClip) -> list[Finding]:
-        files = {clip.sha256, clip.origin}
-        return [f for f in MODELLED if files & self.models.bundle(f).card.trained_on]
+        return self._overlap.findings(clip)
+
+    @cached_property
+    def _overlap(self) -> ModelsOverlap:
+        return ModelsOverlap(self.models, self.clips, self.library)
 
     def marks(self, clip: ReportedClip) -> list[str]:
         """What anyone who looks at the clip must know."""

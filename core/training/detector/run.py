@@ -9,6 +9,7 @@ from lungline.core.errors import LunglineError
 from lungline.core.evaluation.box_accuracy import BoxResult, box_figures
 from lungline.core.evaluation.boxed_frames import BoxedSample, read_boxed_samples
 from lungline.core.evaluation.dataset import LabelledClip
+from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Task
 from lungline.core.inference.detector import Detector
@@ -83,7 +84,8 @@ def train_detector(
         return detector_recipe.fit_detector(folder / title, its_clips, its_boxes, schedule, start)
 
     # When fine-tuning, anyone whom the starting model has seen can be trained on but not tested.
-    known = {clip.patient for clip in clips if start and clip.sha256 in start.card.trained_on}
+    overlap = TrainingOverlap(start.card if start else None, clips)
+    known = {clip.patient for clip in clips if overlap.includes(clip)}
     plans = {f"fold-{number}": patients for number, patients in enumerate(groups, 1)}
     results = []
     for title, patients in (plans | {"external": outsiders}).items():

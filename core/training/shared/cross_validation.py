@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.bundle import Bundle
 
@@ -35,8 +36,9 @@ def validate(
     """Cross-validate on `clips`, then test a model trained on all of them on `external`."""
     recipe = maker.recipe
     # When fine-tuning, anyone whom the starting model has seen can be trained on but not tested.
-    seen = maker.start.card.trained_on if maker.start else frozenset()
-    known = {clip.source.patient for clip in (*clips, *external) if clip.source.sha256 in seen}
+    sources = [clip.source for clip in (*clips, *external)]
+    overlap = TrainingOverlap(maker.start.card if maker.start else None, sources)
+    known = {source.patient for source in sources if overlap.includes(source)}
     folds = patient_folds([clip.source for clip in clips], recipe.folds, maker.seed)
     plans = {
         f"fold-{number}": (

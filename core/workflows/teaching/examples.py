@@ -94,8 +94,8 @@ def opinion(example: Example, analysis: Analysis, library: Library, models: Mode
     if clip.public and (held_out := out_of_fold(finding, clip.id)):
         return held_out
     override = library.corrections.override(clip.id) is not None
-    overlap = TrainingOverlap.in_library(card.trained_on, library.clips.all())
-    basis = Basis.TRAINED_ON if overlap.includes_clip(clip) else Basis.UNSEEN
+    overlap = TrainingOverlap(card, library=library.clips)
+    basis = Basis.TRAINED_ON if overlap.includes(clip) else Basis.UNSEEN
     return Opinion(finding, analysis.trace(finding, override), point, card.version, basis, override)
 
 

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.evaluation.training_overlap import ModelsOverlap
 from lungline.core.store.clips import ClipRecord
 
-from .resources import models
+from .resources import library, models
 
 
 def clip_badges(clip: ClipRecord | None, *, blinded: bool = False) -> None:
@@ -18,10 +19,10 @@ def clip_badges(clip: ClipRecord | None, *, blinded: bool = False) -> None:
             color="yellow",
             icon=":material/school:",
             help=f"The model for {' and for '.join(finding.noun for finding in seen_by)} trained "
-            "on this clip, so it looks better here than it will on a new patient.",
+            "on this clip or on another of this patient's, so it looks better here "
+            "than it will on a new patient.",
         )
 
 
 def _trained_on(clip: ClipRecord) -> list[Finding]:
-    loaded = models()
-    return [f for f in loaded.versions if clip.checksums & loaded.bundle(f).card.trained_on]
+    return ModelsOverlap(models(), library=library().clips).findings(clip)

@@ -11,10 +11,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.bundle import Bundle
 from lungline.core.reports.overlay import draw_overlay
 from lungline.core.store.clips import ClipRecord
-from lungline.pages.components.common.resources import models
+from lungline.pages.components.common.resources import library, models
 from lungline.pages.components.common.text import plain
 
 from .stage import Stage
@@ -71,10 +72,11 @@ def heatmap_exhibit(stage: Stage, key: str, main: DeltaGenerator, controls: Delt
             st.caption("This loads TensorFlow, which takes some seconds the first time.")
         stage.reference_line()
         clip = stage.example.clip
-        trained = isinstance(clip, ClipRecord) and clip.checksums & bundle.card.trained_on
+        overlap = TrainingOverlap(bundle.card, library=library().clips)
+        trained = isinstance(clip, ClipRecord) and overlap.includes(clip)
         st.caption(
             f"p is this frame's probability of {finding.noun}, from model "
-            f"{plain(bundle.card.version)}{', which trained on this clip' if trained else ''}."
+            f"{plain(bundle.card.version)}{', which trained on this patient' if trained else ''}."
         )
 
 

@@ -4,9 +4,11 @@ import base64
 from typing import Any
 
 from lungline.core.clinical.calls import is_uncertain
+from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.reports import colours
 from lungline.core.store.worklist import Row, Worklist
 from lungline.pages.components.common.reading_form import note_seen
+from lungline.pages.components.common.resources import library, models
 from lungline.pages.components.common.web import component_beside
 from lungline.pages.components.review.blinding import code_name, harmless
 
@@ -18,7 +20,8 @@ def worklist_table(worklist: Worklist, rows: list[Row], *, blinded: bool) -> tup
     """
     if not blinded:
         note_seen(row.clip.id for row in rows if row.called or row.label is not None)
-    cells = [_blind_cells(row) if blinded else _cells(worklist, row) for row in rows]
+    overlap = TrainingOverlap(models().bundle(worklist.finding).card, library=library().clips)
+    cells = [_blind_cells(row) if blinded else _cells(worklist, row, overlap) for row in rows]
     result = component_beside(__file__)(
         key="worklist_table",
         data=[{"rows": cells, "blinded": blinded, "t": worklist.point.t}],
@@ -27,10 +30,10 @@ def worklist_table(worklist: Worklist, rows: list[Row], *, blinded: bool) -> tup
     return tuple(result.action) if result.action else None
 
 
-def _marks(row: Row) -> list[str]:
+def _marks(row: Row, trained_on: bool | None = False) -> list[str]:
     marks = {
         "Simulated": row.clip.simulated,
-        "Training clip": row.trained_on,
+        "Training clip": trained_on,
         "View check overridden": row.overridden,
     }
     return [mark for mark, applies in marks.items() if applies]
@@ -45,7 +48,7 @@ def _blind_cells(row: Row) -> dict[str, Any]:
     }
 
 
-def _cells(worklist: Worklist, row: Row) -> dict[str, Any]:
+def _cells(worklist: Worklist, row: Row, overlap: TrainingOverlap) -> dict[str, Any]:
     finding = worklist.finding
     if row.called:
         call, colour = finding.headline(row.positive), colours.of_call(finding, row.positive)
@@ -59,7 +62,7 @@ def _cells(worklist: Worklist, row: Row) -> dict[str, Any]:
     return _blind_cells(row) | {
         "name": row.clip.name,
         "patient": row.clip.patient,
-        "marks": _marks(row),
+        "marks": _marks(row, overlap.includes(row.clip)),
         "added": f"{row.clip.added_at.astimezone():%Y-%m-%d %H:%M}",
         "call": call,
         "colour": colour,
