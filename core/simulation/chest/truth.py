@@ -1,0 +1,105 @@
+"""What a perfect reader would say of a simulated moment."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lungline.core.simulation.texture import centres
+
+from .chest import Chest, Echoes, Part
+from .fields import step
+
+# Solid lung that reaches this deep is tissue-like, and not a subpleural consolidation.
+TISSUE_LIKE_CM = 1.0
+# B-lines are confluent when they have merged over this share of a rib space.
+CONFLUENT_SHARE = 0.5
+# Fluid or solid lung is in sight when it takes this share of the picture.
+LEAST_AREA = {Part.FLUID: 0.008, Part.CONSOLIDATION: 0.001}
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Only what is in sight counts. Places and widths are fractions of the beam.
+
+    Attributes:
+        masks: (rows, columns, `Part`), 0 to 1.
+        pleura: The parietal pleura's depth in each column, NaN where it is hidden.
+        lines: The centre and width of each B-line or confluent band.
+        line_count: The most B-lines in one rib space. A confluent band counts one for each tenth
+            of the space that it fills.
+        pleura_share: The share of the pleura in sight that B-lines leave from.
+        consolidation_cm, effusion_cm: The most of each that one beam line crosses.
+    """
+
+    masks: np.ndarray
+    pleura: np.ndarray
+    is_lung: bool = False
+    lines: list[tuple[float, float]] = field(default_factory=list)
+    line_count: int = 0
+    pleura_share: float = 0.0
+    confluent: bool = False
+    consolidation_cm: float = 0.0
+    effusion_cm: float = 0.0
+
+    @property
+    def aeration(self) -> int:
+        """0 to 3, as exams score it."""
+        if self.consolidation_cm >= TISSUE_LIKE_CM:
+            return 3
+        return 2 if self.confluent else int(self.line_count >= 3)
+
+
+def read_truth(chest: Chest, echoes: Echoes, heard: np.ndarray | float = 1.0) -> Truth:
+    """The truth of `echoes`, of which the scanner shows the part `heard`."""
+    probe = chest.probe
+    rows, columns = probe.shape
+    shadow = step(chest.shadow - 0.45, 0.25)
+    seen = (1 - shadow) * heard
+    masks = np.zeros((len(Part), rows, columns), np.float32)
+    for part, mask in echoes.parts.items():
+        masks[part] = mask * seen
+    masks[Part.SHADOW] = shadow * heard
+    # Over the liver the line is the peritoneum, and far to the side the pleura is lost.
+    at = np.minimum(chest.pleura_cm / probe.row_cm + 2, rows - 1).astype(int), np.arange(columns)
+    there = (masks[Part.ORGAN][at] < 0.3) & (at[0] < 0.85 * rows)
+    masks[Part.PLEURA] *= there
+    open_ = there & (seen[at] > 0.5)
+
+    edges = np.flatnonzero(np.diff(open_, prepend=False, append=False)).reshape(-1, 2)
+    lines, count, confluent, covered = [], 0, False, 0
+    for start, stop in edges:
+        single, cover, band = 0, np.zeros(stop - start, bool), np.zeros(stop - start, bool)
+        for line, across in sorted(echoes.lines, key=lambda each: not each[0].confluent):
+            lit = across[start:stop] > 0.5
+            if not lit.any():
+                continue
+            if line.confluent or not cover[across[start:stop].argmax()]:
+                lines.append((float(centres(columns)[start:stop][lit].mean()), lit.sum() / columns))
+                single += not line.confluent
+            cover |= lit
+            band |= lit & line.confluent
+        # A sliver of a rib space at the picture's edge is judged as part of a whole one.
+        space = max(stop - start, columns / 6)
+        count = max(count, min(single + int(np.ceil(10 * band.sum() / space)), 10))
+        confluent |= bool(
+            band.sum() > 0.25 * space or (single > 3 and cover.sum() > CONFLUENT_SHARE * space)
+        )
+        covered += int(cover.sum())
+
+    def crossed_cm(part: Part) -> float:
+        in_sight = masks[part].mean() >= LEAST_AREA[part]
+        return float(masks[part].sum(axis=0).max()) * probe.row_cm if in_sight else 0.0
+
+    return Truth(
+        masks=masks.transpose(1, 2, 0),
+        pleura=np.where(open_, chest.pleura_cm / probe.depth_cm, np.nan),
+        is_lung=bool(
+            open_.mean() > 0.08 or crossed_cm(Part.FLUID) or crossed_cm(Part.CONSOLIDATION)
+        ),
+        lines=sorted(lines),
+        line_count=count,
+        pleura_share=covered / max(int(open_.sum()), 1),
+        confluent=confluent,
+        consolidation_cm=crossed_cm(Part.CONSOLIDATION),
+        effusion_cm=crossed_cm(Part.FLUID),
+    )
