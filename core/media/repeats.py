@@ -11,6 +11,7 @@ from collections import deque
 import cv2
 import numpy as np
 
+from .cadence import Cadence
 from .frame import resize
 
 _TILES = 16  # along each side of the picture
@@ -29,12 +30,6 @@ _SETTLING = 0.02
 _KEY_FRAME_SHIFT = 0.05
 _FROZEN_AFTER_FRAMES = 8
 
-# 30 fps recorded at 60 repeats in a beat of two frames; 20 fps at 30 or 60, in a beat of three.
-# Longer beats are left alone, because encoders leave such beats of their own among true frames.
-_BEAT_FRAMES = (2, 3)
-_BEATS = 6  # of which all but one must agree
-_SHARE_OF_BEAT = 0.7
-
 
 class RepeatDetector:
     """Give it one stream's pictures in order. It never looks ahead, so live mode can use it."""
@@ -43,16 +38,16 @@ class RepeatDetector:
         self._shape: tuple[int, ...] = ()
         self._previous = self._original = np.empty(0, np.float32)
         self._motion: deque[float] = deque(maxlen=5)
-        self._steps: deque[float] = deque(maxlen=_BEATS * max(_BEAT_FRAMES))
+        self._cadence = Cadence()
         self._held = 0
 
-    def is_repeat(self, pixels: np.ndarray) -> bool:
+    def is_repeat(self, pixels: np.ndarray, time_s: float) -> bool:
         """Whether this uint8 RGB picture shows nothing that the one before did not."""
         thumbnail = _thumbnail(pixels)
         repeat = False
         if pixels.shape == self._shape:
             step = _change(self._previous, thumbnail)
-            self._steps.appendleft(step)
+            is_new = self._cadence.is_new(step, time_s)
             # Small steps that add up are slow motion, not a frozen picture.
             drift = _change(self._original, thumbnail) if self._held else step
             if self._held >= _FROZEN_AFTER_FRAMES:
@@ -60,7 +55,9 @@ class RepeatDetector:
             else:
                 limit = self._limit()
                 repeat = step < limit and drift < max(1.5 * limit, _SETTLING)
-                repeat = repeat or _is_off_beat(list(self._steps))
+                # On the beat, all that has changed since the last new frame counts for this one.
+                if is_new is not None:
+                    repeat = not is_new or (repeat and drift < _ALWAYS_A_REPEAT)
             if not repeat:
                 self._motion.append(step)
         self._shape, self._previous = pixels.shape, thumbnail
@@ -76,21 +73,6 @@ class RepeatDetector:
         # The second largest: not one jolt of the probe, nor a repeat that slipped through.
         motion = min(sorted(self._motion)[-2:], default=0.0)
         return min(max(_ALWAYS_A_REPEAT, _SHARE_OF_MOTION * motion), _NEVER_A_REPEAT)
-
-
-def _is_off_beat(steps: list[float]) -> bool:
-    """Whether the newest step, given first, is at a place in a beat that keeps being quiet."""
-    for frames in _BEAT_FRAMES:
-        if len(steps) < _BEATS * frames:
-            continue
-        for lag in range(1, frames):
-            quiet = [
-                steps[at] < min(_SHARE_OF_BEAT * steps[at + lag], _NEVER_A_REPEAT)
-                for at in range(0, _BEATS * frames, frames)
-            ]
-            if quiet[0] and sum(quiet) >= _BEATS - 1:
-                return True
-    return False
 
 
 def _thumbnail(pixels: np.ndarray) -> np.ndarray:
