@@ -44,7 +44,7 @@ def fold_models(work: Path) -> list[Models]:
 
 def verdict(pictures: Pictures, times: list[float], models: Models) -> bool | None:
     repeats = RepeatDetector()
-    frames = (Frame(i, times[i], p, repeats.is_repeat(p)) for i, p in enumerate(pictures))
+    frames = (Frame(i, times[i], p, repeats.is_repeat(p, times[i])) for i, p in enumerate(pictures))
     trace = analyse_frames(frames, models).trace(FINDING)
     return call(FINDING, trace, models.default_point(FINDING)).positive
 

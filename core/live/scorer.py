@@ -76,7 +76,7 @@ class StreamScorer:
             self._pace.received,
             arrival.time_s,
             pixels,
-            repeat=self._repeats.is_repeat(pixels),
+            repeat=self._repeats.is_repeat(pixels, arrival.time_s),
             after_gap=arrival.cut or arrival.lost > 0,
         )
         self._pace.receive(arrival)

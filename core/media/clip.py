@@ -43,7 +43,7 @@ class Clip:
             self._reader_is_spent = True
             for index, (time_s, pixels, after_gap) in enumerate(self._reader.pictures()):
                 limits.check_frame_count(index + 1)
-                yield Frame(index, time_s, pixels, repeats.is_repeat(pixels), after_gap)
+                yield Frame(index, time_s, pixels, repeats.is_repeat(pixels, time_s), after_gap)
             if index < 0:
                 cause = f": {self.partial}" if self.partial else ""
                 raise UnreadableError(f"no frame could be decoded{cause}")

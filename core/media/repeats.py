@@ -28,7 +28,7 @@ _SHARE_OF_MOTION = 0.25
 _SETTLING = 0.02
 # A frozen picture shifts this far when the encoder refreshes it with a key frame.
 _KEY_FRAME_SHIFT = 0.05
-_FROZEN_AFTER_FRAMES = 8
+_FROZEN_AFTER_FRAMES, _FROZEN_AFTER_S = 8, 0.3
 
 
 class RepeatDetector:
@@ -39,7 +39,7 @@ class RepeatDetector:
         self._previous = self._original = np.empty(0, np.float32)
         self._motion: deque[float] = deque(maxlen=5)
         self._cadence = Cadence()
-        self._held = 0
+        self._held, self._since_s = 0, 0.0
 
     def is_repeat(self, pixels: np.ndarray, time_s: float) -> bool:
         """Whether this uint8 RGB picture shows nothing that the one before did not."""
@@ -50,7 +50,7 @@ class RepeatDetector:
             is_new = self._cadence.is_new(step, time_s)
             # Small steps that add up are slow motion, not a frozen picture.
             drift = _change(self._original, thumbnail) if self._held else step
-            if self._held >= _FROZEN_AFTER_FRAMES:
+            if self._held >= _FROZEN_AFTER_FRAMES and time_s > self._since_s + _FROZEN_AFTER_S:
                 repeat = drift < _KEY_FRAME_SHIFT
             else:
                 limit = self._limit()
@@ -64,7 +64,7 @@ class RepeatDetector:
         if repeat:
             self._held += 1
         else:
-            self._original, self._held = thumbnail, 0
+            self._original, self._held, self._since_s = thumbnail, 0, time_s
         return repeat
 
     def _limit(self) -> float:

@@ -12,7 +12,7 @@ REPEATED = [False, *(np.diff(CADENCE) == 0)]
 
 def flags(pictures):
     detector = RepeatDetector()
-    return [detector.is_repeat(np.ascontiguousarray(pixels)) for pixels in pictures]
+    return [detector.is_repeat(np.ascontiguousarray(p), i / 25) for i, p in enumerate(pictures)]
 
 
 def flags_of(path):
@@ -47,10 +47,13 @@ def flickering(steps):
     return [(gain * scan()[0]).astype(np.uint8) for gain in gains]
 
 
-@pytest.mark.parametrize("beat", [[0.05, 0.016], [0.05, 0.016, 0.016], [0.05, 0.05, 0.016]])
-def test_rough_repeats_are_known_by_their_beat_until_it_ends(beat):
-    found = flags(flickering(beat * 8 + [0.05] * 6))
-    assert found[-12:] == [step < 0.05 for step in (beat * 8)[-6:]] + [False] * 6
+@pytest.mark.parametrize(("drawn", "recorded"), [(20, 60), (25, 60), (30, 60), (25, 30), (25, 25)])
+@pytest.mark.parametrize("name", ["patient_12_L3", "patient_15_L1"])
+def test_a_faster_recording_keeps_the_scanners_count(public_data, tmp_path, name, drawn, recorded):
+    true = [frame.pixels for frame in read(public_data / "blues" / f"{name}.mp4")[1][:60]]
+    shown = [true[i * drawn // recorded] for i in range(len(true) * recorded // drawn)]
+    path = write_clip(tmp_path / "a.mp4", shown, fps=recorded, options={"crf": "23"})
+    assert flags_of(path).count(False) == pytest.approx(len(true), rel=0.1)
 
 
 def test_quiet_frames_out_of_any_beat_are_not_repeats():
