@@ -9,8 +9,10 @@ import click
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.media.video import write_video
+from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 
@@ -24,6 +26,7 @@ TARGET_S = 0.5
 def main(repeats: int) -> None:
     """From an H.264 file to the call and its boxes. Every frame is positive: the slowest case."""
     shipped = shipped_models()
+    classifier = shipped.bundle(Finding.CONSOLIDATION)
     point = shipped.default_point(Finding.CONSOLIDATION)
     clip = simulate(Scene(b_lines=0, consolidation_cm=2.5, in_view=1, duration_s=3, fps=20))
     with tempfile.TemporaryDirectory() as folder:
@@ -37,10 +40,10 @@ def main(repeats: int) -> None:
             return f"{result.headline}; boxes on {boxed} of {len(analysis)} frames"
 
         for title, models in [
-            ("Steps 1 and 2", Models(consolidation=shipped.consolidation)),
+            ("Steps 1 and 2", Models(classifier)),
             (
                 "All three steps",
-                Models(consolidation=shipped.consolidation, detector=shipped.detector),
+                Models(classifier, Bundle.open(SHIPPED_MODELS / "detector")),
             ),
             ("With B-lines and the view check", shipped),
         ]:

@@ -9,7 +9,6 @@ Grad-CAM. Its weights are left random, which does not change its speed.
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +19,7 @@ import numpy as np
 from tf_keras_vis.gradcam import Gradcam
 from tf_keras_vis.utils.scores import CategoricalScore
 
+from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.card import Card, Task
 from lungline.core.inference.models import Models, shipped_models
@@ -68,10 +68,12 @@ def main(clips: tuple[Path, ...]) -> None:
     samples = np.array([PICTURE_INPUT.scale(frame) for frame in decode(clips[0])[:8]])
     frames = sum(len(decode(clip)) for clip in clips)
     shipped = shipped_models()
-    b_lines = replace(shipped, consolidation=None, detector=None)
+    b_lines = Models(*filter(None, [shipped.view]), shipped.bundle(Finding.B_LINES))
     with tempfile.TemporaryDirectory() as folder:
         card = Card(name="paper", task=Task.B_LINES, architecture="vgg16", input=PICTURE_INPUT)
-        paper = Models(write_bundle(Path(folder), vgg, card, samples), view=shipped.view)
+        paper = Models(
+            *filter(None, [shipped.view]), write_bundle(Path(folder), vgg, card, samples)
+        )
         ours = {
             "B-lines and view check": seconds(partial(analyse_clip, models=b_lines), clips, 5),
             "every model, with boxes": seconds(analyse_clip, clips, 5),

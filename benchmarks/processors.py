@@ -24,7 +24,7 @@ from lungline.core.media.clip import open_clip
 def main(clip: Path, frames: int, emulated: bool) -> None:
     with open_clip(clip) as opened:
         analysis = analyse_frames(islice(opened.frames(), frames), boxes=False, threads=1)
-    own = np.stack([analysis.p_b_lines, analysis.p_consolidation])
+    own = np.stack(list(analysis.p.values()))
     if emulated:
         click.echo(json.dumps(own.tolist()))
         return

@@ -38,7 +38,7 @@ def fold_models(work: Path) -> list[Models]:
     for bundle in map(Bundle.open, sorted(work.glob("*/fold-?")) + sorted(work.glob("*/external"))):
         head = replace(bundle.card.head, slope=shipped.head.slope, offset=shipped.head.offset)
         card = replace(bundle.card, head=head, t=shipped.t, tau=shipped.tau)
-        models.append(Models(replace(bundle, card=card), view=shipped_models().view))
+        models.append(Models(*filter(None, [shipped_models().view]), replace(bundle, card=card)))
     return models
 
 
@@ -55,7 +55,7 @@ def verdict(pictures: Pictures, times: list[float], models: Models) -> bool | No
 @click.option("--every", default=1, help="Take every nth labelled clip.")
 def main(folder: Path, work: Path | None, every: int) -> None:
     candidates = fold_models(work) if work else []
-    shipped = replace(shipped_models(), consolidation=None, detector=None)
+    shipped = Models(*filter(None, [shipped_models().view]), shipped_models().bundle(FINDING))
     clips = [clip for clip in read_catalogue() if clip.b_lines is not None][::every]
     flips: Counter[str] = Counter()
     for clip in tqdm(clips, mininterval=5):

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.box_accuracy import measure_detector
@@ -37,7 +37,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option(
     "--finding",
     "finding_name",
-    type=click.Choice([finding.key for finding in MODELLED]),
+    metavar="NAME",
     help="[default: the one that --model is for, or b_lines]",
 )
 @click.option("--model", "folders", type=_FOLDER, multiple=True, help="In place of a shipped one.")
@@ -75,11 +75,11 @@ def command(
     if boxes and not folder:
         raise click.UsageError("--boxes needs the FOLDER of clips that they lie on.")
     models = load_models(*folders)
-    given = [b.card.finding for b in models.bundles if b.folder in folders and b.card.finding]
+    given = [finding for finding in models.findings if models.bundle(finding).folder in folders]
     default = Finding.CONSOLIDATION if boxes else next(iter(given), Finding.B_LINES)
     finding = Finding.named(finding_name or default)
-    card = models.bundle(finding).card
-    start = _preset_point(preset, finding, models) if preset else card.point
+    card, usual = models.bundle(finding).card, models.default_point(finding)
+    start = _preset_point(preset, finding, models) if preset else usual
     point = OperatingPoint(start.t if t is None else t, tau or start.tau)
 
     cohort = _cohort(folder, traces, labels, finding, models, include_trained)
@@ -95,7 +95,7 @@ def command(
         frames, problems = read_frame_labels(frame_labels, cohort)
         _list(frame_labels, problems)
 
-    from_cohort = cohort.out_of_fold and point == card.point
+    from_cohort = cohort.out_of_fold and point == usual
     evaluation = Evaluation(cohort, point, from_cohort, by, frames)
     report = list(sections(evaluation))
     if boxes and folder and labels and (detector := models.box_finder):

@@ -8,7 +8,6 @@ import click
 from tqdm import tqdm
 
 from lungline.core.clinical.exam import Exam
-from lungline.core.clinical.findings import MODELLED
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.files import atomic_write
@@ -126,7 +125,7 @@ def _on_stored_exam(wanted: str, model_folders: tuple[str, ...], chosen: Thresho
     library = Library.open()
     exam = _find(library.exams.all(), wanted)
     models = load_models(*model_folders) if model_folders else library.shelf.load()
-    in_use = {finding: library.point(finding, models) for finding in MODELLED}
+    in_use = {finding: library.point(finding, models) for finding in models.findings}
     tell(*(used.notice for used in in_use.values() if used.notice))
     points = chosen.points(models, {finding: used.point for finding, used in in_use.items()})
     return exam_report(library, exam, models, points)

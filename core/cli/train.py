@@ -177,5 +177,5 @@ def _report(bundle: Bundle) -> None:
             click.echo(f"\n{(cohort := figure.cohort)}")
         interval = "" if figure.low is None else f" ({figure.low:.3f} to {figure.high:.3f})"
         click.echo(f"  {figure.measure}: {figure.value:.3f}{interval}, n = {figure.n}")
-    defaults = f", with defaults {card.point}" if card.finding else ""
+    defaults = f", with defaults {card.point}" if card.findings else ""
     click.echo(f"\nWrote {card.version} ({card.precision}) to {bundle.folder}{defaults}.")

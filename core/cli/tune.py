@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.cohort_sources import cohort_from_tables
 from lungline.core.evaluation.decision import Decision
@@ -26,7 +26,7 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 @click.option("--traces", type=_INPUT, required=True, help="From `lungline score --traces`.")
 @click.option("--labels", type=_INPUT, required=True, help="CSV or Excel: file, label, patient.")
 @click.option("--out", type=_OUTPUT, required=True, help="Where to write the grid, as CSV.")
-@click.option("--finding", type=click.Choice([f.key for f in MODELLED]), default="b_lines")
+@click.option("--finding", metavar="NAME", default="b_lines", show_default=True)
 @click.option(
     "--goal",
     "aim",

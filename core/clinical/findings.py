@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from lungline.core.errors import LunglineError
 
@@ -26,6 +26,7 @@ AERATION_MEANINGS = (
 )
 # DICOM keeps coding schemes that start with 99 for private use (PS3.3, section 8.2).
 LOCAL_SCHEME = "99LUNGLINE"
+ABSENT_COLOUR = "#56B4E9"  # Never green, which would read as "healthy".
 
 # A key names columns, options and folders, so it cannot be one that already means something else.
 _KEY = re.compile(r"[a-z][a-z0-9_]{0,39}")
@@ -35,6 +36,7 @@ _RESERVED = re.compile(
     r"|doubtful|inadequate|repeat|after_gap|partial|t|tau|.*_(score|t|tau|model|uncertain)"
 )
 _declared: dict[str, "Finding"] = {}
+_built_in: set[str] = set()
 
 
 class Scale(StrEnum):
@@ -43,6 +45,27 @@ class Scale(StrEnum):
     YES_NO = "yes_no"
     GRADE = "grade"
     COUNT = "count"
+
+
+class Overlay(StrEnum):
+    """What is drawn over a finding's heatmap, if the models give it."""
+
+    NONE = "none"
+    LINES = "lines"
+    BOXES = "boxes"
+
+    def is_shown(self, reaches_t: Any, positive: bool | None) -> Any:
+        """For one frame or an array. Boxes need a positive clip too (Kessler et al., step 3)."""
+        return reaches_t & (self is Overlay.LINES or (self is Overlay.BOXES and bool(positive)))
+
+
+class Heatmap(NamedTuple):
+    """One of a classifier's maps: the evidence for a finding (`present`), or against it."""
+
+    name: str
+    label: str
+    colour: str
+    present: bool
 
 
 class Code(NamedTuple):
@@ -64,7 +87,8 @@ class Finding(str):
     seen" answers no to the yes/no findings that are `routine`.
 
     A finding needs no model. If one serves it, `rule` turns frame probabilities into the call.
-    `derived` works its answer out from other findings' instead.
+    `derived` works its answer out from other findings' instead. `opposite` names the evidence
+    against it, where that is worth a heatmap of its own.
     """
 
     key: str
@@ -81,15 +105,18 @@ class Finding(str):
     routine: bool = True
     rule: FrameRule = field(default_factory=Consecutive)
     derived: Derived | None = None
+    opposite: str = ""
+    overlay: Overlay = Overlay.NONE
     code: Code | None = None
 
-    B_LINES: ClassVar["Finding"]
-    CONSOLIDATION: ClassVar["Finding"]
-    B_LINE_COUNT: ClassVar["Finding"]
-    GRADE: ClassVar["Finding"]
-    EFFUSION: ClassVar["Finding"]
-    SLIDING: ClassVar["Finding"]
-    AERATION: ClassVar["Finding"]
+    if TYPE_CHECKING:  # Set below. As fields they would make every printout endless.
+        B_LINES: ClassVar["Finding"]
+        CONSOLIDATION: ClassVar["Finding"]
+        B_LINE_COUNT: ClassVar["Finding"]
+        GRADE: ClassVar["Finding"]
+        EFFUSION: ClassVar["Finding"]
+        SLIDING: ClassVar["Finding"]
+        AERATION: ClassVar["Finding"]
 
     def __new__(cls, key: str, **_: Any) -> "Finding":
         return super().__new__(cls, key)
@@ -109,7 +136,9 @@ class Finding(str):
             raise LunglineError(f"{self.key} needs the words for at least two levels.")
 
     def declare(self) -> "Finding":
-        """Make it known to this process, in place of any earlier declaration of its key."""
+        """Make it known to this process, in place of a site's earlier declaration of its key."""
+        if self in _built_in:
+            return _declared[self]
         _declared[self.key] = self
         return self
 
@@ -138,6 +167,12 @@ class Finding(str):
         """Its DICOM code: the standard one if it declares one, else its key in our own scheme."""
         return self.code or Code(self.key, LOCAL_SCHEME, self.label)
 
+    @property
+    def heatmaps(self) -> list[Heatmap]:
+        name = re.sub(r"\W+", "_", self.opposite.lower())
+        against = [Heatmap(name, self.opposite, ABSENT_COLOUR, False)] if name else []
+        return [Heatmap(self.key, self.label, self.colour, True), *against]
+
     def allows(self, answer: int) -> bool:
         return answer >= 0 and (self.scale is Scale.COUNT or answer < len(self.levels))
 
@@ -159,6 +194,7 @@ class Finding(str):
     def from_dict(cls, fields: Mapping[str, Any]) -> "Finding":
         readers: dict[str, Any] = {
             "scale": Scale,
+            "overlay": Overlay,
             "levels": tuple,
             "keys": tuple,
             "implies": lambda entries: tuple(map(tuple, entries)),
@@ -186,10 +222,17 @@ Finding.B_LINES = Finding(
     noun="B-lines",
     colour="#F5A623",
     keys=("a", "b"),
+    opposite="A-lines",
+    overlay=Overlay.LINES,
     implies=((0, "b_line_count", 0),),
 ).declare()
 Finding.CONSOLIDATION = Finding(
-    "consolidation", label="Consolidation", colour="#E58FC6", keys=("", "c"), rule=InWindow()
+    "consolidation",
+    label="Consolidation",
+    colour="#E58FC6",
+    keys=("", "c"),
+    rule=InWindow(),
+    overlay=Overlay.BOXES,
 ).declare()
 Finding.EFFUSION = Finding("effusion", label="Effusion", colour="#56B4E9", keys=("", "e")).declare()
 Finding.SLIDING = Finding(
@@ -239,4 +282,5 @@ Finding(
     detail_of="b_lines",
 ).declare()
 
+_built_in.update(_declared)
 MODELLED = (Finding.B_LINES, Finding.CONSOLIDATION)

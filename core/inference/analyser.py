@@ -7,9 +7,10 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from lungline.core.clinical.findings import Finding
+import numpy as np
+
+from lungline.core.clinical.findings import Finding, Overlay
 from lungline.core.media.beam import Beam
 from lungline.core.media.beam_tracker import BeamTracker
 from lungline.core.media.clip import Clip, open_clip
@@ -49,7 +50,7 @@ class StreamAnalyser:
         self.models = models
         self._classifiers = models.classifiers
         self._detector = models.box_finder if boxes else None
-        self._feed = Feed(classifier.input for classifier in self._classifiers.values())
+        self._feed = Feed(classifier.input for classifier in self._classifiers)
         self._tracker = BeamTracker(beam, region)
         self._view_check = models.view_check
         self._views = ViewSmoother()
@@ -96,18 +97,17 @@ class StreamAnalyser:
         timing = (frame.index, frame.time_s, frame.repeat, frame.after_gap)
         if beam is None:
             return FrameResult(*timing, beam, View.NO_BEAM)
-        found: dict[str, Any] = {}
-        for finding, classifier in self._classifiers.items():
-            p, maps, lines = classifier.read(
-                classifier.input.scale(*samples[classifier.input]), beam
-            )
-            if finding is Finding.B_LINES:
-                found.update(p_b_lines=p, b_line_maps=maps, line_profile=lines)
-            else:
-                found.update(p_consolidation=p, consolidation_map=maps[1])
-                if self._detector and p >= MIN_FRAME_PROBABILITY:
-                    found.update(boxes=self._detector.detect(frame.pixels, beam, frame.index))
-        return FrameResult(*timing, beam, View.LUNG, **found)
+        p: dict[Finding, float] = {}
+        maps: dict[str, np.ndarray] = {}
+        lines = None
+        for classifier in self._classifiers:
+            seen = classifier.read(classifier.input.scale(*samples[classifier.input]), beam)
+            p, maps = p | seen.p, maps | seen.maps
+            lines = lines if seen.lines is None else seen.lines
+        suspected = any(f.overlay is Overlay.BOXES and p[f] >= MIN_FRAME_PROBABILITY for f in p)
+        detector = self._detector if suspected else None
+        boxes = detector.detect(frame.pixels, beam, frame.index) if detector else ()
+        return FrameResult(*timing, beam, View.LUNG, p, maps, lines, boxes)
 
     def _settle(self, scored: list[Scored]) -> list[FrameResult]:
         """The work that depends on earlier frames."""

@@ -3,8 +3,8 @@
 import io
 import json
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from .views import View
 
 @dataclass(frozen=True, eq=False, slots=True)
 class FrameResult:
-    """One frame's share of an `Analysis`. A frame with no beam has NaN and no maps."""
+    """One frame's share of an `Analysis`. A frame with no beam has no probabilities or maps."""
 
     index: int
     time_s: float
@@ -28,10 +28,8 @@ class FrameResult:
     after_gap: bool
     beam: Beam | None
     view: View
-    p_b_lines: float = np.nan
-    p_consolidation: float = np.nan
-    b_line_maps: np.ndarray | None = None
-    consolidation_map: np.ndarray | None = None
+    p: Mapping[Finding, float] = field(default_factory=dict)
+    maps: Mapping[str, np.ndarray] = field(default_factory=dict)
     line_profile: np.ndarray | None = None
     boxes: tuple[Detection, ...] = ()
 
@@ -42,18 +40,16 @@ class Analysis:
 
     Probabilities are kept for refused frames too, so that a clinician can override the view
     check; `trace` hides them otherwise. Maps are Grad-CAM in beam coordinates, 0 to 255 on the
-    model's fixed scale; `b_line_maps` has A-lines first, then B-lines. `beams` lists each beam
-    with the first frame that it applies to.
+    model's fixed scale; they are listed by `Heatmap.name`. `beams` lists each beam with the first
+    frame that it applies to. `versions` names the model of each finding that was scored.
     """
 
     time_s: np.ndarray
     repeat: np.ndarray
     after_gap: np.ndarray
     view: np.ndarray
-    p_b_lines: np.ndarray
-    p_consolidation: np.ndarray
-    b_line_maps: np.ndarray
-    consolidation_maps: np.ndarray
+    p: Mapping[Finding, np.ndarray]
+    maps: Mapping[str, np.ndarray]
     line_profile: np.ndarray
     boxes: tuple[Detection, ...]
     beams: tuple[tuple[int, Beam], ...]
@@ -78,18 +74,19 @@ class Analysis:
         fps: float | None = None,
         mm_per_pixel: float | None = None,
         partial: str | None = None,
+        with_maps: bool = True,
     ) -> "Analysis":
         """Gather consecutive results; the first becomes frame 0."""
 
         def column(name: str, dtype: type) -> np.ndarray:
             return np.array([getattr(result, name) for result in results], dtype)
 
-        def stacked(name: str, *empty: int) -> np.ndarray:
-            arrays = [getattr(result, name) for result in results]
+        def stacked(arrays: list[np.ndarray | None], *empty: int) -> np.ndarray:
             blank = np.zeros(next((a.shape for a in arrays if a is not None), empty), np.uint8)
             filled = np.array([blank if array is None else array for array in arrays], np.uint8)
             return filled.reshape(len(arrays), *blank.shape)
 
+        names = [heatmap.name for finding in versions for heatmap in finding.heatmaps] * with_maps
         beams: list[tuple[int, Beam]] = []
         boxes = []
         for frame, result in enumerate(results):
@@ -101,11 +98,9 @@ class Analysis:
             repeat=column("repeat", bool),
             after_gap=column("after_gap", bool),
             view=column("view", np.uint8),
-            p_b_lines=column("p_b_lines", np.float32),
-            p_consolidation=column("p_consolidation", np.float32),
-            b_line_maps=stacked("b_line_maps", 2, 1, 1),
-            consolidation_maps=stacked("consolidation_map", 1, 1),
-            line_profile=stacked("line_profile", 0, LINE_CHANNELS),
+            p={f: np.array([r.p.get(f, np.nan) for r in results], np.float32) for f in versions},
+            maps={name: stacked([r.maps.get(name) for r in results], 1, 1) for name in names},
+            line_profile=stacked([r.line_profile for r in results], 0, LINE_CHANNELS),
             boxes=tuple(boxes),
             beams=tuple(beams),
             versions=versions,
@@ -119,9 +114,19 @@ class Analysis:
         return np.asarray(self.view == View.LUNG)
 
     @property
+    def scored(self) -> np.ndarray:
+        """The frames that the models could read, whatever the view check made of them."""
+        return np.any([np.zeros(len(self)), *map(np.isfinite, self.p.values())], axis=0)
+
+    @property
+    def timing(self) -> Trace:
+        """A trace with no probabilities, for what every finding's trace has in common."""
+        return Trace(self.time_s, np.zeros(len(self)), self.repeat, self.after_gap, self.fps)
+
+    @property
     def distinct_fps(self) -> float | None:
         """The rate that turns τ into a time: repeated frames do not count."""
-        return self.trace(Finding.B_LINES, override=True).distinct_fps
+        return self.timing.distinct_fps
 
     def beam_at(self, frame: int) -> Beam | None:
         """The beam in force at a frame; the first one for the frames before it was found."""
@@ -131,12 +136,17 @@ class Analysis:
 
     def trace(self, finding: Finding, override: bool = False) -> Trace:
         """The finding's probabilities. `override` counts frames that the view check refused."""
-        p = self.p_b_lines if finding is Finding.B_LINES else self.p_consolidation
+        p = self.p[finding]
         if not override:
             p = np.where(self.assessable, p, np.float32(np.nan))
         refused = self.view[np.isnan(p) & ~self.assessable]
         reason = View(int(np.bincount(refused).argmax())).reason if len(refused) else None
         return Trace(self.time_s, p, self.repeat, self.after_gap, self.fps, reason, self.partial)
+
+    def without_findings(self) -> "Analysis":
+        """The timing, the views and the scan areas alone, which give no answer away."""
+        no_lines = self.line_profile[:, :0]
+        return replace(self, p={}, maps={}, line_profile=no_lines, boxes=(), versions={})
 
     def to_bytes(self) -> bytes:
         rest = {
@@ -155,16 +165,20 @@ class Analysis:
     def from_bytes(cls, content: bytes) -> "Analysis":
         parts = dict(np.load(io.BytesIO(content), allow_pickle=False))
         parts.update(json.loads(parts.pop("rest").item()))
+        versions = {Finding.named(key): version for key, version in parts["versions"].items()}
         parts.update(
+            p={finding: parts.pop(f"p.{finding}") for finding in versions},
+            maps={n.removeprefix("maps."): parts.pop(n) for n in list(parts) if "maps." in n},
             boxes=tuple(
                 Detection(frame, BoxLabel(label), Box(*edges), confidence)
                 for frame, label, edges, confidence in parts["boxes"]
             ),
             beams=tuple((frame, Beam.from_dict(beam)) for frame, beam in parts["beams"]),
-            versions={Finding.named(name): version for name, version in parts["versions"].items()},
+            versions=versions,
         )
         return cls(**parts)
 
     def _arrays(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values |= {f"{by}.{key}": a for by in ("p", "maps") for key, a in values[by].items()}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}

@@ -32,7 +32,7 @@ class Bundle:
             raise BundleError(f"{folder} is not a model: it lacks {', '.join(missing)}.")
         try:
             card = Card.from_json((folder / CARD).read_bytes())
-        except (ValueError, TypeError, LunglineError) as error:
+        except (ValueError, TypeError, KeyError, LunglineError) as error:
             cause = str(error).rstrip(".")
             raise BundleError(f"{folder}: {CARD} cannot be read: {cause}.") from error
         if checksum(folder / SERVED) != card.model_sha256:

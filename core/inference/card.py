@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 
 from .inputs import InputSpec
@@ -20,7 +20,7 @@ FORMAT = 1
 
 
 class Task(StrEnum):
-    """A bundle's job. The value is also its folder among the shipped models."""
+    """The shipped models' tasks, and so their folders. Any finding's key is a task too."""
 
     B_LINES = "b_lines"
     CONSOLIDATION = "consolidation"
@@ -61,9 +61,26 @@ class Head:
             raise ValueError("the head's numbers are out of range")
 
 
+@dataclass(frozen=True)
+class Output:
+    """One finding's share of a network: its head, and its default thresholds."""
+
+    head: Head
+    t: float
+    tau: int
+
+    @property
+    def point(self) -> OperatingPoint:
+        return OperatingPoint(self.t, self.tau)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Card:
     """The contents of a bundle's `card.json`.
+
+    A network for one finding has that finding as its `task`, with `head`, `t` and `tau`. One for
+    several has `outputs` by finding, and lists in `also` the other tasks that it does.
+    `declares` holds the declarations (`Finding.to_dict`) of findings that are not built in.
 
     `trained_on` holds the SHA-256 of every file that training saw. `settings` holds whatever
     else a task needs for serving. pydantic checks a card that is read against these annotations.
@@ -73,7 +90,7 @@ class Card:
 
     name: str
     version: str = ""
-    task: Task
+    task: str
     architecture: str
     input: InputSpec
     precision: str = "int8"
@@ -81,6 +98,9 @@ class Card:
     head: Head = field(default_factory=Head)
     t: float = 0.5
     tau: int = 3
+    outputs: dict[str, Output] = field(default_factory=dict)
+    also: tuple[Task, ...] = ()
+    declares: tuple[dict[str, Any], ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
     summary: str = ""
     data: str = ""
@@ -91,15 +111,32 @@ class Card:
     trained_on: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
-        OperatingPoint(self.t, self.tau)
+        _ = self.point, [output.point for output in self.findings.values()]
         # A figure that the data could not give is left off, never shown as a number.
         object.__setattr__(
             self, "figures", tuple(f for f in self.figures if math.isfinite(f.value))
         )
 
     @property
-    def finding(self) -> Finding | None:
-        return next((finding for finding in MODELLED if finding.key == self.task.value), None)
+    def findings(self) -> dict[Finding, Output]:
+        """The findings that the network scores."""
+        if self.task in (Task.VIEW, Task.DETECTOR):
+            return {}
+        own = {finding.key: finding for finding in map(Finding.from_dict, self.declares)}
+        outputs = self.outputs or {self.task: Output(self.head, self.t, self.tau)}
+        return {own.get(key) or Finding.named(key): output for key, output in outputs.items()}
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        """Everything that the bundle can be used for."""
+        return (*(self.outputs or [self.task]), *self.also)
+
+    @property
+    def behaviour(self) -> tuple[object, ...]:
+        """All that the model's answers depend on, which its version must therefore follow."""
+        heads = {key: output.head for key, output in self.outputs.items()}
+        extras = filter(None, (heads, self.also, self.declares))
+        return self.model_sha256, self.input, self.head, sorted(self.settings.items()), *extras
 
     @property
     def point(self) -> OperatingPoint:

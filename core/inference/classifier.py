@@ -1,4 +1,4 @@
-"""One finding on one frame: its probability and its Grad-CAM, from a single forward pass.
+"""One frame's findings: their probabilities and Grad-CAM, from a single forward pass.
 
 The network gives each class an evidence map, E = Σₖ wₖ·Fₖ over the feature maps F. A logit pools
 E by a mean or by log-mean-exp. In both, ∂logit/∂E sums to one over the N cells, so Grad-CAM's
@@ -6,10 +6,12 @@ weights (the mean of ∂logit/∂Fₖ) are wₖ/N, and Grad-CAM is max(E, 0)/N. 
 """
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
+from lungline.core.clinical.findings import Finding, Overlay
 from lungline.core.media.beam import Beam
 
 from .bundle import Bundle, BundleError
@@ -19,10 +21,10 @@ from .network import Network
 
 
 class FrameEvidence(NamedTuple):
-    """`maps` is (absent, present) in beam coordinates, 0 to 255 on the model's fixed scale."""
+    """`maps` are by `Heatmap.name`, in beam coordinates, 0 to 255 on the model's fixed scale."""
 
-    p: float
-    maps: np.ndarray
+    p: dict[Finding, float]
+    maps: dict[str, np.ndarray]
     lines: np.ndarray | None
 
 
@@ -39,27 +41,39 @@ def logistic(x: np.ndarray | float) -> np.ndarray:
 
 
 class Classifier:
-    """A served frame classifier. Safe to share between threads."""
+    """A served network, read for some or all of its findings. Safe to share between threads.
 
-    def __init__(self, bundle: Bundle) -> None:
+    Its output is called "evidence" or, if the card has `outputs`, "KEY_evidence" for each.
+    """
+
+    def __init__(self, bundle: Bundle, findings: Collection[Finding] = ()) -> None:
         self.bundle = bundle
         self.input = bundle.card.input
         self.network = Network(bundle)
-        shape = self.network.shapes.get("evidence", ())
-        if len(shape) != 3 or shape[2] != 2:
+        prefix = "{}_" if bundle.card.outputs else ""
+        self._heads = [
+            (finding, f"{prefix.format(finding)}evidence", output.head, finding.heatmaps)
+            for finding, output in bundle.card.findings.items()
+            if finding in findings or not findings
+        ]
+        self._has_lines = any(finding.overlay is Overlay.LINES for finding, *_ in self._heads)
+        if {self.network.shapes.get(name, ())[2:] for _, name, *_ in self._heads} != {(2,)}:
             raise BundleError(f"{bundle.folder}: its network is not a frame classifier.")
-        self._to_bytes = 255 / np.array(bundle.card.head.full_heat, np.float32)
 
     def read(self, image: np.ndarray, beam: Beam) -> FrameEvidence:
         """`image` is the frame as `self.input` samples and scales it."""
         order = brighter_side_first(image)
         outputs = self.network(image[:, order])
-        evidence, head = outputs["evidence"][:, order], self.bundle.card.head
-        absent, present = (pool(evidence[..., i], r) for i, r in enumerate(head.sharpness))
-        p = logistic(head.slope * (present - absent + head.bias) + head.offset)
-        heat = self.input.to_beam(evidence, beam) * self._to_bytes + 0.5
-        maps = np.minimum(np.maximum(heat, 0), 255).astype(np.uint8).transpose(2, 0, 1)
-        lines = outputs.get("lines")
+        p: dict[Finding, float] = {}
+        maps: dict[str, np.ndarray] = {}
+        for finding, name, head, heatmaps in self._heads:
+            evidence = outputs[name][:, order]
+            absent, present = (pool(evidence[..., i], r) for i, r in enumerate(head.sharpness))
+            p[finding] = float(logistic(head.slope * (present - absent + head.bias) + head.offset))
+            heat = self.input.to_beam(evidence, beam) * (255 / np.array(head.full_heat, "f4")) + 0.5
+            heat = np.minimum(np.maximum(heat, 0), 255).astype(np.uint8)
+            maps |= {shown.name: heat[..., int(shown.present)] for shown in heatmaps}
+        lines = outputs.get("lines") if self._has_lines else None
         if lines is not None:
             lines = (logistic(lines.reshape(-1, LINE_CHANNELS)[order]) * 255).astype(np.uint8)
-        return FrameEvidence(float(p), maps, lines)
+        return FrameEvidence(p, maps, lines)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lungline.core.clinical.findings import Finding
+
 if TYPE_CHECKING:
     from .analysis import Analysis
 
@@ -78,7 +80,7 @@ def pleural_shares(profiles: np.ndarray) -> np.ndarray:
 
 def estimate_burden(analysis: "Analysis", t: float, *, override: bool = False) -> Burden:
     """Count the lines in frames that reach t, and grade the clip by its worst steady frames."""
-    shown = (analysis.p_b_lines >= t) & (analysis.assessable | override)
+    shown = (analysis.p[Finding.B_LINES] >= t) & (analysis.assessable | override)
     counts = _peaks(analysis.line_profile).sum(axis=-1) * shown
     shares = pleural_shares(analysis.line_profile) * shown
     distinct = shown & ~analysis.repeat

@@ -1,6 +1,5 @@
 """The set of models that analyses a clip."""
 
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -15,34 +14,42 @@ from .detector import Detector
 from .view_check import ViewCheck
 
 # Raise this when reading, masking, sampling or a clip rule changes, so that stored work is redone.
-PIPELINE = 1
+PIPELINE = 2
+# The shipped bundles that are used unless others are given.
+DEFAULTS = tuple(Task)
 
 
-@dataclass(frozen=True)
 class Models:
-    """One bundle for each task. Training and evaluation leave out those they do not need."""
+    """Which bundle does each task: a finding, the view check or the boxes.
 
-    b_lines: Bundle | None = None
-    consolidation: Bundle | None = None
-    view: Bundle | None = None
-    detector: Bundle | None = None
+    A bundle may do several in one forward pass. Where two do the same task, the later one does it.
+    Training and evaluation leave out the tasks that they do not need.
+    """
 
-    @property
-    def bundles(self) -> list[Bundle]:
-        return [bundle for task in Task if (bundle := getattr(self, task))]
+    def __init__(self, *bundles: Bundle) -> None:
+        self._by_task = {task: bundle for bundle in bundles for task in bundle.card.tasks}
+        self.bundles = tuple(bundle for bundle in bundles if self.tasks_of(bundle))
+        self._outputs = {
+            finding.declare(): output
+            for bundle in self.bundles
+            for finding, output in bundle.card.findings.items()
+            if self._by_task[finding] is bundle
+        }
+        self.findings = tuple(finding for finding in Finding.all() if finding in self._outputs)
+        self.versions = {finding: self.bundle(finding).card.version for finding in self.findings}
+        self.view, self.detector = self._by_task.get(Task.VIEW), self._by_task.get(Task.DETECTOR)
 
     @property
     def key(self) -> str:
         """Changes whenever anything that could change an analysis does."""
-        return "+".join([f"pipeline-{PIPELINE}", *(b.card.version for b in self.bundles)])
-
-    @property
-    def versions(self) -> dict[Finding, str]:
-        return {b.card.finding: b.card.version for b in self.bundles if b.card.finding}
+        versions = (self._by_task[task].card.version for task in sorted(self._by_task))
+        return "+".join([f"pipeline-{PIPELINE}", *versions])
 
     @cached_property
-    def classifiers(self) -> dict[Finding, Classifier]:
-        return {finding: Classifier(self.bundle(finding)) for finding in self.versions}
+    def classifiers(self) -> list[Classifier]:
+        """One for each bundle that scores findings, so that no network runs twice on a frame."""
+        scoring = ((b, [f for f in self.findings if self.bundle(f) is b]) for b in self.bundles)
+        return [Classifier(bundle, findings) for bundle, findings in scoring if findings]
 
     @cached_property
     def box_finder(self) -> Detector | None:
@@ -52,26 +59,31 @@ class Models:
     def view_check(self) -> ViewCheck | None:
         return ViewCheck(self.view) if self.view else None
 
+    def tasks_of(self, bundle: Bundle) -> list[str]:
+        """Those of its tasks that no later bundle has taken over."""
+        return [task for task, doer in self._by_task.items() if doer is bundle]
+
     def bundle(self, finding: Finding) -> Bundle:
-        bundle: Bundle | None = getattr(self, finding)
-        if bundle is None:
+        if finding not in self._by_task:
             raise BundleError(f"No model for {finding.noun} is loaded.")
-        return bundle
+        return self._by_task[finding]
 
     def default_point(self, finding: Finding) -> OperatingPoint:
-        return self.bundle(finding).card.point
+        self.bundle(finding)
+        return self._outputs[finding].point
 
 
 def load_models(*folders: Path | str) -> Models:
-    """The shipped models, with the bundle in each of `folders` taking the place of its kind."""
-    chosen: dict[Task, Bundle] = {}
+    """The shipped models, with the bundle in each of `folders` taking over the tasks that it does.
+
+    A model for one finding replaces only that finding, whatever else is given.
+    """
+    given: dict[frozenset[str], Bundle] = {}
     for bundle in map(Bundle.open, folders):
-        if chosen.setdefault(bundle.card.task, bundle) is not bundle:
+        if given.setdefault(frozenset(bundle.card.tasks), bundle) is not bundle:
             raise BundleError(f"{bundle.folder} is a second {bundle.card.task} model; give one.")
-    for task in Task:
-        if task not in chosen:
-            chosen[task] = Bundle.open(SHIPPED_MODELS / task)
-    return Models(**{task.value: bundle for task, bundle in chosen.items()})
+    broadest_first = sorted(given.values(), key=lambda bundle: -len(bundle.card.tasks))
+    return Models(*(Bundle.open(SHIPPED_MODELS / name) for name in DEFAULTS), *broadest_first)
 
 
 @lru_cache(maxsize=1)

@@ -70,16 +70,16 @@ def annotate(
         return pixels
 
     def reaches(finding: Finding) -> bool:
-        p = round(float(getattr(result, f"p_{finding}")), 6)
+        p = round(float(result.p.get(finding, 0)), 6)
         return finding in findings and p >= settings.points[finding].t
 
     # Kessler et al., step 3: boxes go on the positive frames of a positive video alone.
     boxed = reaches(Finding.CONSOLIDATION) and findings[Finding.CONSOLIDATION].call.positive
-    a_map, b_map = (None, None) if result.b_line_maps is None else result.b_line_maps
+    a_map, b_map = result.maps.get("a_lines"), result.maps.get("b_lines")
     heatmap, colour = {
         Heat.B_LINES: (b_map, colours.B_LINES),
         Heat.A_LINES: (a_map, colours.NOT_DETECTED),
-        Heat.CONSOLIDATION: (result.consolidation_map, colours.CONSOLIDATION),
+        Heat.CONSOLIDATION: (result.maps.get("consolidation"), colours.CONSOLIDATION),
         Heat.OFF: (None, ""),
     }[settings.heat]
     return draw_overlay(

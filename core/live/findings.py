@@ -40,10 +40,9 @@ class LiveFinding:
 
 
 def trace_of(results: Sequence[FrameResult], finding: Finding) -> Trace:
-    column = f"p_{finding}"
     return Trace(
         [result.time_s for result in results],
-        np.array([getattr(r, column) if r.view is View.LUNG else np.nan for r in results], "f4"),
+        np.array([r.p[finding] if r.view is View.LUNG else np.nan for r in results], "f4"),
         [result.repeat for result in results],
         [result.after_gap for result in results],
     )

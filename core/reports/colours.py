@@ -7,11 +7,11 @@ them apart. A colour always comes with a word or a shape.
 import numpy as np
 from numpy.typing import NDArray
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import ABSENT_COLOUR, Finding
 
 B_LINES = Finding.B_LINES.colour
 CONSOLIDATION = Finding.CONSOLIDATION.colour
-NOT_DETECTED = "#56B4E9"  # Also A-lines. Never green, which would read as "healthy".
+NOT_DETECTED = ABSENT_COLOUR
 NOT_ASSESSABLE = "#93A1B0"
 UNCERTAIN = "#F0E442"
 PLEURA = "#56B4E9"

@@ -50,7 +50,7 @@ class Job:
 
     def load_models(self) -> Models:
         bundles = [Bundle.open(SHIPPED_MODELS / folder) for folder in self.folders]
-        models = Models(**{bundle.card.task.value: bundle for bundle in bundles})
+        models = Models(*bundles)
         if _digest(models) != self.models_digest:
             raise BundleError(
                 "A worker has other models, or another version of Lungline, than this command."

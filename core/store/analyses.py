@@ -5,7 +5,6 @@ import threading
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
-from lungline.core.clinical.findings import MODELLED
 from lungline.core.inference.analyser import Progress, Read, analyse_clip, plain_read
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
@@ -106,7 +105,7 @@ def insert_analysis(
     db.execute("INSERT INTO analysis_data VALUES (?, ?)", (analysis_id, analysis.to_bytes()))
     if thumbnail:
         db.execute("INSERT INTO thumbnails VALUES (?, ?)", (analysis_id, thumbnail))
-    for finding in MODELLED:
+    for finding in analysis.versions:
         for overridden in (False, True):
             trace = analysis.trace(finding, override=overridden)
             insert_trace(db, analysis_id, finding, overridden, trace)

@@ -7,6 +7,7 @@ ever copied or opened, and none of their formats can hold code.
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -16,7 +17,7 @@ from safetensors import SafetensorError, safe_open
 
 from lungline.core.inference.analyser import analyse_frames
 from lungline.core.inference.bundle import CARD, FILES, WEIGHTS, Bundle, BundleError
-from lungline.core.inference.card import Card, Task
+from lungline.core.inference.card import Card
 from lungline.core.inference.models import Models, load_models
 from lungline.core.media.archive import extract_zip
 from lungline.core.media.beam import Beam
@@ -27,6 +28,8 @@ from .clip_files import write_private
 from .database import storage_errors
 from .scratch import Scratch
 from .settings import StoredSettings
+
+_KEY = "model."  # Followed by a task, it names the setting that holds the choice.
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class ModelRegistry:
         self._settings = settings
         self._scratch = scratch
         folder.mkdir(mode=0o700, exist_ok=True)
+        # Readings and presets may speak of a finding that only a model's card declares.
+        for card in folder.glob(f"[!.]*/{CARD}"):
+            with suppress(BundleError):
+                Models(Bundle.open(card.parent))
 
     def listing(self) -> Listing:
         bundles: list[Bundle] = []
@@ -59,8 +66,7 @@ class ModelRegistry:
 
     def chosen(self) -> tuple[Path, ...]:
         """The folders that take the place of the default models."""
-        choices = (self._settings.get(_key(task)) for task in Task)
-        places = (choice.split("/", 1) for choice in choices if choice)
+        places = (choice.split("/", 1) for choice in self._settings.under(_KEY).values())
         return tuple(
             (SHIPPED_MODELS if place == "shipped" else self.folder) / name for place, name in places
         )
@@ -69,14 +75,17 @@ class ModelRegistry:
         return load_models(*self.chosen())
 
     def choose(self, bundle: Bundle) -> None:
-        """Use this bundle for its task from now on, provided that it runs."""
+        """Use this bundle for its tasks from now on, provided that it runs."""
         _try_out(bundle)
         place = "own" if self.owns(bundle) else "shipped"
-        self._settings.set(_key(bundle.card.task), f"{place}/{bundle.folder.name}")
+        for other in self.listing().bundles:
+            if set(other.card.tasks) <= set(bundle.card.tasks):
+                self._settings.set(_KEY + other.card.task, None)
+        self._settings.set(_KEY + bundle.card.task, f"{place}/{bundle.folder.name}")
 
     def choose_defaults(self) -> None:
-        for task in Task:
-            self._settings.set(_key(task), None)
+        for key in self._settings.under(_KEY):
+            self._settings.set(key, None)
 
     def owns(self, bundle: Bundle) -> bool:
         return bundle.folder.parent == self.folder
@@ -122,7 +131,7 @@ class ModelRegistry:
         if not self.owns(bundle):
             raise BundleError("A shipped model cannot be removed.")
         if bundle.folder in self.chosen():
-            self._settings.set(_key(bundle.card.task), None)
+            self._settings.set(_KEY + bundle.card.task, None)
         with storage_errors():
             if bundle.folder.is_symlink():
                 bundle.folder.unlink()
@@ -130,15 +139,11 @@ class ModelRegistry:
                 shutil.rmtree(bundle.folder)
 
 
-def _key(task: Task) -> str:
-    return f"model.{task.value}"
-
-
 def _check_card(bundle: Bundle, others: Sequence[Bundle]) -> None:
     """Analyses and presets are filed by version, so one version must mean one model."""
 
     def behaviour(card: Card) -> tuple[object, ...]:
-        return card.task, card.model_sha256, card.input, card.head, card.settings
+        return card.tasks, card.behaviour
 
     for other in others:
         same_version = other.card.version == bundle.card.version

@@ -16,6 +16,13 @@ class StoredSettings:
             (key, self._user),
         )
 
+    def under(self, prefix: str) -> dict[str, str]:
+        """The settings whose keys start with `prefix`."""
+        query = "SELECT key, value FROM settings WHERE user = ? AND instr(key, ?) = 1 ORDER BY key"
+        return {
+            key: value for key, value in self._database.rows(query, (self._user, prefix)) if value
+        }
+
     def set(self, key: str, value: str | None) -> None:
         """None is a choice too: a user's None holds whatever the installation's value is."""
         query = "INSERT OR REPLACE INTO settings VALUES (?, ?, ?)"

@@ -23,7 +23,7 @@ def choose_recipe(
         raise LunglineError(f"The recipes for {finding.noun} are {', '.join(offered)}.")
     candidates = [offered[name]] if name else list(offered.values())
     if start:
-        kind = (start.card.finding, start.card.architecture)
+        kind = (start.card.task, start.card.architecture)
         candidates = [r for r in candidates if (r.finding, r.architecture) == kind]
         if not candidates:
             raise LunglineError(

@@ -164,7 +164,7 @@ def test_no_page_tells_a_blinded_reader_a_clips_name_patient_or_place(app, libra
     first, *_ = in_order = sorted(clip.id for clip in clips)
     library.corrections.set_override(first, True, "Ben", "Cov_ after all")
     exam = library.exams.create("Bed 1", Protocol.EIGHT)
-    learnt = min(shipped_models().b_lines.card.trained_on)
+    learnt = min(shipped_models().bundle(Finding.B_LINES).card.trained_on)
     library.exams.assign(exam.id, {Protocol.EIGHT.zones[0]: first})
     library.settings.set("blinded", "yes")
 
@@ -241,7 +241,7 @@ def test_readings_are_typed_and_only_an_unseen_clip_counts_as_blinded(app, libra
 def test_a_model_is_added_read_about_and_switched_to_without_its_rivals_preset(
     app, library, page, tmp_path
 ):
-    shipped = shipped_models().b_lines
+    shipped = shipped_models().bundle(Finding.B_LINES)
     preset = Preset("Rule out", B_LINES, OperatingPoint(0.2, 2), shipped.card.version, "80 clips")
     library.presets.save(preset)
     card = replace(

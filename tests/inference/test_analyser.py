@@ -51,17 +51,17 @@ def test_b_lines_are_called_and_a_lines_are_not(with_lines, without_lines):
 
 
 def test_a_quiet_clip_has_a_quiet_heatmap(with_lines, without_lines):
-    assert np.median(with_lines.b_line_maps[:, 1].max(axis=(1, 2))) > 170
-    assert np.median(without_lines.b_line_maps[:, 1].max(axis=(1, 2))) < 85
+    assert np.median(with_lines.maps["b_lines"].max(axis=(1, 2))) > 170
+    assert np.median(without_lines.maps["b_lines"].max(axis=(1, 2))) < 85
 
 
 def test_heat_and_marks_lie_on_the_bright_line():
     frames = frames_of(b_lines=1, in_view=1)
     analysis = analyse_frames(frames)
-    frame = int(analysis.p_b_lines.argmax())
+    frame = int(analysis.p["b_lines"].argmax())
     deep = analysis.beam_at(frame).rectify(frames[frame].pixels)[60:90].mean(axis=(0, 2))
     u = (deep.argmax() + 0.5) / len(deep)
-    heat = analysis.b_line_maps[frame, 1].sum(axis=0)
+    heat = analysis.maps["b_lines"][frame].sum(axis=0)
     assert abs((heat.argmax() + 0.5) / len(heat) - u) < 0.09
     assert min(abs(mark.u - u) for mark in lines_in(analysis, frame)) < 0.04
 
@@ -85,7 +85,7 @@ def test_an_analysis_survives_storage_and_cannot_be_changed(with_lines):
     marked = replace(with_lines, partial="Ends early: 胸.mp4", mm_per_pixel=0.25)
     assert_same(Analysis.from_bytes(marked.to_bytes()), marked)
     with pytest.raises(ValueError, match="read-only"):
-        with_lines.p_b_lines[0] = 0
+        with_lines.p["b_lines"][0] = 0
 
 
 def test_black_frames_get_no_answer():
@@ -103,7 +103,7 @@ def test_refused_frames_count_only_under_an_override(with_lines):
     assert np.isnan(refused.trace(Finding.B_LINES).p).all()
     assert refused.trace(Finding.B_LINES).reason == other.reason
     np.testing.assert_allclose(
-        refused.trace(Finding.B_LINES, override=True).p, with_lines.p_b_lines, atol=1e-6
+        refused.trace(Finding.B_LINES, override=True).p, with_lines.p["b_lines"], atol=1e-6
     )
 
 

@@ -24,7 +24,7 @@ def edit_card(folder, **changes):
 @pytest.mark.parametrize("task", Task)
 def test_every_shipped_card_is_complete(task):
     card = Bundle.open(SHIPPED_MODELS / task).card
-    assert card.task is task
+    assert card.task == task
     assert all([card.summary, card.data, card.licence, card.figures, card.known_failures])
     assert card.trained_on
     assert Card.from_json(card.to_json()) == card

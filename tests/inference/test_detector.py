@@ -43,7 +43,7 @@ def test_a_weak_box_is_drawn_only_when_it_is_the_best():
 
 def test_a_classifier_is_not_taken_for_a_detector():
     with pytest.raises(BundleError, match="not a detector"):
-        Detector(shipped_models().consolidation)
+        Detector(shipped_models().bundle(Finding.CONSOLIDATION))
 
 
 def analysed(scene, **options):
@@ -68,7 +68,7 @@ def test_the_cascade_calls_a_simulated_consolidation_and_boxes_it():
 
 def test_only_suspected_frames_are_boxed():
     analysis, _ = analysed(replace(LESION, in_view=0.4, duration_s=3))
-    suspected = np.flatnonzero(analysis.p_consolidation >= MIN_FRAME_PROBABILITY)
+    suspected = np.flatnonzero(analysis.p["consolidation"] >= MIN_FRAME_PROBABILITY)
     assert set() < {detection.frame for detection in analysis.boxes} <= set(suspected)
     assert len(suspected) < len(analysis)
 
@@ -76,7 +76,7 @@ def test_only_suspected_frames_are_boxed():
 def test_leaving_boxes_out_changes_no_probability():
     (boxed, _), (plain, _) = analysed(LESION), analysed(LESION, boxes=False)
     assert plain.boxes == ()
-    assert np.array_equal(plain.p_consolidation, boxed.p_consolidation)
+    assert np.array_equal(plain.p["consolidation"], boxed.p["consolidation"])
 
 
 @pytest.mark.parametrize("b_lines", [0, 3])

@@ -37,6 +37,6 @@ def test_four_different_maps_each_favour_the_b_line(clip, maps):
 
 
 def test_its_grad_cam_is_the_heatmap_that_the_app_serves(analysis, maps):
-    served = analysis.b_line_maps[-1, 1]
+    served = analysis.maps["b_lines"][-1]
     shrunk = cv2.resize(maps["Grad-CAM"], served.shape[::-1], interpolation=cv2.INTER_AREA)
     assert np.corrcoef(shrunk.ravel(), served.ravel())[0, 1] > 0.85

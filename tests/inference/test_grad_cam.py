@@ -38,6 +38,7 @@ def check_against_keras(bundle, pixels, beam):
     from lungline.core.training.shared.networks import load_keras
 
     classifier, model, head = Classifier(bundle), load_keras(bundle), bundle.card.head
+    (finding,) = bundle.card.findings
     image = classifier.input.scale(classifier.input.sample(pixels, beam))
     reading = classifier.read(image, beam)
     order = brighter_side_first(image)
@@ -50,9 +51,10 @@ def check_against_keras(bundle, pixels, beam):
     np.testing.assert_allclose(np.maximum(evidence, 0), expected, atol=2e-3)
     if bundle.card.input.layout == "beam":
         shown = np.minimum(expected[:, order] / head.full_heat, 1).transpose(2, 0, 1) * 255
-        np.testing.assert_allclose(reading.maps, shown, atol=1)
+        for heatmap in finding.heatmaps:
+            np.testing.assert_allclose(reading.maps[heatmap.name], shown[+heatmap.present], atol=1)
     absent, present = np.asarray(model(image[None]))[0]
-    assert reading.p == pytest.approx(
+    assert reading.p[finding] == pytest.approx(
         logistic(head.slope * (present - absent) + head.offset), abs=1e-3
     )
     return reading
@@ -69,18 +71,18 @@ def test_shipped_heatmaps_equal_tf_keras_vis(finding, scene, tmp_path):
 
     served = Classifier(shipped)
     reading = served.read(served.input.scale(served.input.sample(*scene)), scene[1])
-    assert np.corrcoef(reading.maps[1].ravel(), exact.maps[1].ravel())[0, 1] > 0.98
+    assert np.corrcoef(reading.maps[finding].ravel(), exact.maps[finding].ravel())[0, 1] > 0.98
     assert reading.p == pytest.approx(exact.p, abs=0.06)
 
 
 @pytest.mark.parametrize("finding", MODELLED)
 def test_a_mirror_image_gets_the_same_probability_and_mirrored_evidence(finding, scene):
-    classifier = shipped_models().classifiers[finding]
+    classifier = Classifier(shipped_models().bundle(finding))
     image = classifier.input.scale(classifier.input.sample(*scene))
     plain, mirrored = (classifier.read(each, scene[1]) for each in (image, image[:, ::-1]))
     assert mirrored.p == pytest.approx(plain.p, abs=1e-6)
-    assert not np.array_equal(mirrored.maps, plain.maps)
-    np.testing.assert_array_equal(mirrored.maps[..., ::-1], plain.maps)
+    assert not np.array_equal(mirrored.maps[finding], plain.maps[finding])
+    np.testing.assert_array_equal(mirrored.maps[finding][:, ::-1], plain.maps[finding])
     if finding is Finding.B_LINES:
         np.testing.assert_array_equal(mirrored.lines[::-1], plain.lines)
 

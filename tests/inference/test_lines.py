@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.lines import (
     CENTRE,
@@ -29,10 +30,10 @@ def profile(*spans):
 
 def clip(profiles, p=0.9):
     results = [
-        FrameResult(i, i / 20, False, False, None, View.LUNG, p_b_lines=p, line_profile=values)
+        FrameResult(i, i / 20, False, False, None, View.LUNG, {"b_lines": p}, line_profile=values)
         for i, values in enumerate(profiles)
     ]
-    return Analysis.from_results(results, {})
+    return Analysis.from_results(results, {Finding.B_LINES: "test"})
 
 
 def test_a_mark_has_its_lines_place_width_and_start():

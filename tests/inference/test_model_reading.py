@@ -60,7 +60,7 @@ def test_boxes_go_on_the_positive_frames_of_a_positive_clip_alone():
 
     def boxed(positive_frames):
         p = np.where(np.arange(FRAMES) < positive_frames, 0.9, 0.1)
-        analysis = replace(read(0.1).analysis, boxes=boxes, p_consolidation=p)
+        analysis = replace(read(0.1, p_consolidation=p).analysis, boxes=boxes)
         return list(ModelReading(analysis, POINTS).boxes)
 
     assert boxed(4) == [0, 1, 2, 3]

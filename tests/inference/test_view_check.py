@@ -55,7 +55,7 @@ def smoothed(readings, fps=20):
 
 def views_of(pictures, beam=None):
     frames = [Frame(index, index / 20, pixels) for index, pixels in enumerate(pictures)]
-    return analyse_frames(frames, Models(view=shipped_models().view), beam=beam).view.tolist()
+    return analyse_frames(frames, Models(shipped_models().view), beam=beam).view.tolist()
 
 
 def phantom(**settings):
@@ -197,12 +197,12 @@ def test_a_heart_clip_gets_no_call_unless_a_clinician_overrides(public_data):
     ],
 )
 def test_real_flow_is_refused_while_tinted_and_sector_lung_pass(public_data, file, view):
-    analysis = analyse_clip(public_data / file, Models(view=shipped_models().view))
+    analysis = analyse_clip(public_data / file, Models(shipped_models().view))
     assert set(analysis.view) == {view}
 
 
 def test_a_bundle_that_is_not_a_view_check_is_refused():
-    view, b_lines = shipped_models().view, shipped_models().b_lines
+    view, b_lines = shipped_models().view, shipped_models().bundle(Finding.B_LINES)
     with pytest.raises(BundleError, match="limits"):
         ViewCheck(replace(view, card=replace(view.card, settings={})))
     with pytest.raises(BundleError, match="not a view check"):

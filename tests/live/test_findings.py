@@ -21,7 +21,9 @@ class Scan:
     def show(self, p, frames=1, *, repeat=False, lost=0):
         for _ in range(frames):
             number, view = len(self.results), View.NO_CONTACT if p is AIR else View.LUNG
-            result = FrameResult(number, number / FPS, repeat, lost > 0, None, view, p or 1, p or 1)
+            result = FrameResult(
+                number, number / FPS, repeat, lost > 0, None, view, dict.fromkeys(MODELLED, p or 1)
+            )
             self.results.append(result)
             self.findings.add(result, lost)
         return self
@@ -110,6 +112,6 @@ def test_one_zone_gets_the_call_that_its_clip_would(frames, finding):
     scan = Scan().show(LOW, 12)
     for p, repeat, dropped in frames:
         scan.show(p, repeat=repeat, lost=int(dropped))
-    clip = Analysis.from_results(scan.results, {}).trace(finding)
+    clip = Analysis.from_results(scan.results, {finding: "test"}).trace(finding)
     live, reviewed = scan.read(finding).call, call(finding, clip, POINT)
     assert (live.positive, live.score) == (reviewed.positive, reviewed.score)

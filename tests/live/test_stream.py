@@ -174,7 +174,7 @@ def test_boxes_go_on_the_positive_frames_of_a_positive_stream(p, video_is_positi
     result = FrameResult(0, 0, False, False, Beam.whole((200, 200)), View.LUNG, boxes=(box,))
     drawn = annotate(
         pixels,
-        replace(result, p_consolidation=p),
+        replace(result, p={finding: p}),
         Settings({finding: OperatingPoint(0.5, 5)}, Heat.OFF),
         {finding: LiveFinding(Call(finding, video_is_positive, 0.5, ""), 0, 5)},
     )

@@ -37,10 +37,11 @@ def known_analysis(versions=None, time_s=None):
                 after_gap=False,
                 beam=BEAM,
                 view=View.OTHER_ORGAN if index in REFUSED_FRAMES else View.LUNG,
-                p_b_lines=(0.96 if index == 14 else 0.9) if index in B_LINE_FRAMES else 0.05,
-                p_consolidation=0.9 if index in CONSOLIDATED_FRAMES else 0.05,
-                b_line_maps=maps,
-                consolidation_map=maps[0],
+                p={
+                    "b_lines": (0.96 if index == 14 else 0.9) if index in B_LINE_FRAMES else 0.05,
+                    "consolidation": 0.9 if index in CONSOLIDATED_FRAMES else 0.05,
+                },
+                maps={"a_lines": maps[0], "b_lines": maps[1], "consolidation": maps[0]},
                 line_profile=profile,
                 boxes=(Detection(index, BoxLabel.CONSOLIDATION, BOX, 0.8),),
             )

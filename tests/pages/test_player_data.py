@@ -67,7 +67,7 @@ def test_blinded_evidence_is_the_same_whatever_the_models_said():
     other = replace(
         analysis,
         view=analysis.view * 0,
-        b_line_maps=analysis.b_line_maps * 0,
+        maps={name: maps * 0 for name, maps in analysis.maps.items()},
         line_profile=analysis.line_profile * 0,
         boxes=(),
     )

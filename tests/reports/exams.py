@@ -26,14 +26,13 @@ def profile(lines=(), ribs=(), band=()):
 
 def analysis_of(versions, p_b_lines, profiles=None, p_consolidation=0.1, view=View.LUNG):
     """`FRAMES` frames at 20 fps. Give one value for them all, or one for each."""
-    p = np.broadcast_to(p_b_lines, FRAMES)
+    both = np.broadcast_arrays(p_b_lines, p_consolidation, np.empty(FRAMES))[:2]
+    p = [{"b_lines": b, "consolidation": c} for b, c in zip(*both, strict=True)]
     profiles = np.broadcast_to(profile() if profiles is None else profiles, (FRAMES, 48, 4))
     views = [View(code) for code in np.broadcast_to(view, FRAMES)]
-    maps = np.zeros((2, 6, 6), np.uint8)
+    maps = dict.fromkeys(["a_lines", "b_lines", "consolidation"], np.zeros((6, 6), np.uint8))
     results = [
-        FrameResult(
-            i, i / 20, False, False, FAN, views[i], p[i], p_consolidation, maps, maps[0], lines
-        )
+        FrameResult(i, i / 20, False, False, FAN, views[i], p[i], maps, lines)
         for i, lines in enumerate(profiles)
     ]
     return Analysis.from_results(results, versions, fps=20.0)

@@ -108,7 +108,10 @@ def test_a_preset_sets_thresholds_and_an_option_wins(score, lung_clip):
 
 
 def test_another_model_is_used_by_every_worker(score, archive, tmp_path):
-    card_path = shutil.copytree(shipped_models().b_lines.folder, tmp_path / "mine") / "card.json"
+    card_path = (
+        shutil.copytree(shipped_models().bundle(Finding.B_LINES).folder, tmp_path / "mine")
+        / "card.json"
+    )
     card = json.loads(card_path.read_text())
     card["version"], card["head"]["offset"] = "mine-1", -50
     card_path.write_text(json.dumps(card))

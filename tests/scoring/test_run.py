@@ -92,8 +92,10 @@ def test_no_row_outlives_its_thresholds_model_or_file(archive, tmp_path):
     assert score_files(clip, out, points=points).kept == 0
     assert [row["b_lines_t"] for row in rows(out)] == ["0.123"]
 
-    mine = shutil.copytree(models.b_lines.folder, tmp_path / "mine")
-    (mine / "card.json").write_text(replace(models.b_lines.card, version="retrained").to_json())
+    mine = shutil.copytree(models.bundle(Finding.B_LINES).folder, tmp_path / "mine")
+    (mine / "card.json").write_text(
+        replace(models.bundle(Finding.B_LINES).card, version="retrained").to_json()
+    )
     models = load_models(mine)
     assert score_files(clip, out, points=points, models=models).kept == 0
     assert [row["b_lines_model"] for row in rows(out)] == ["retrained"]

@@ -37,9 +37,10 @@ def video(seed=0, frames=8):
 
 
 def analysis_with(p, models, view=View.LUNG):
-    """An analysis at 20 fps whose probabilities, for both findings, are `p`."""
+    """An analysis at 20 fps whose probabilities, for every finding, are `p`."""
     results = [
-        FrameResult(i, i / 20, False, False, BEAM, view, value, value) for i, value in enumerate(p)
+        FrameResult(i, i / 20, False, False, BEAM, view, dict.fromkeys(models.findings, value))
+        for i, value in enumerate(p)
     ]
     return Analysis.from_results(results, models.versions, fps=20.0)
 

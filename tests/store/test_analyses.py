@@ -7,6 +7,7 @@ import pytest
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.clinical.findings import Finding
+from lungline.core.inference.models import Models
 from lungline.core.media.beam import Beam
 from lungline.core.store import analyses
 from lungline.core.store.library import Library
@@ -40,10 +41,13 @@ def test_a_clip_is_analysed_once_for_each_model_version(library, clip, models, r
         first, *_ = tabs.map(lambda _: library.analysis(clip.id, models), range(3))
     again = Library.open(library.home).analysis(clip.id, models)
     assert len(runs) == 1
-    np.testing.assert_array_equal(again.p_b_lines, first.p_b_lines)
+    np.testing.assert_array_equal(again.p["b_lines"], first.p["b_lines"])
 
-    newer = replace(models.b_lines, card=replace(models.b_lines.card, version="newer"))
-    for each in (replace(models, b_lines=newer), models):
+    newer = replace(
+        models.bundle(Finding.B_LINES),
+        card=replace(models.bundle(Finding.B_LINES).card, version="newer"),
+    )
+    for each in (Models(*models.bundles, newer), models):
         assert library.analysis(clip.id, each).versions == each.versions
     assert len(runs) == 2
 

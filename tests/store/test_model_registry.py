@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from lungline.core.clinical.findings import Finding
 from lungline.core.inference.bundle import CARD, FILES, SERVED, WEIGHTS, BundleError
 from lungline.core.inference.card import Figure
 from lungline.core.store.library import Library
@@ -15,7 +16,7 @@ from tests.store.made import copy_of_model
 
 @pytest.fixture
 def own(models, tmp_path):
-    return copy_of_model(models.b_lines, tmp_path / "ward", version="../ward 1")
+    return copy_of_model(models.bundle(Finding.B_LINES), tmp_path / "ward", version="../ward 1")
 
 
 def test_an_added_model_is_used_only_once_chosen_and_until_removed(library, models, own):
@@ -23,7 +24,7 @@ def test_an_added_model_is_used_only_once_chosen_and_until_removed(library, mode
     assert bundle.folder.parent == library.home / "models"
     assert library.shelf.load().key == models.key
     library.shelf.choose(bundle)
-    assert Library.open(library.home).shelf.load().b_lines.card.version == "../ward 1"
+    assert Library.open(library.home).shelf.load().versions[Finding.B_LINES] == "../ward 1"
     library.shelf.remove(bundle)
     assert library.shelf.load().key == models.key
     assert list(library.shelf.folder.iterdir()) == []
@@ -32,7 +33,7 @@ def test_an_added_model_is_used_only_once_chosen_and_until_removed(library, mode
 def test_every_shipped_model_passes_the_trial_that_added_ones_get(library, models):
     for bundle in models.bundles:
         library.shelf.choose(bundle)
-    assert library.shelf.chosen() == tuple(bundle.folder for bundle in models.bundles)
+    assert set(library.shelf.chosen()) == {bundle.folder for bundle in models.bundles}
 
 
 def test_only_the_three_files_of_an_uploaded_zip_are_kept(library, own, tmp_path):
@@ -61,7 +62,9 @@ def test_pickled_weights_are_refused_and_not_run(library, own, tmp_path):
 
 def test_a_network_that_cannot_run_is_refused_though_its_checksum_fits(library, models, tmp_path):
     digest = hashlib.sha256(b"junk" * 9).hexdigest()
-    folder = copy_of_model(models.b_lines, tmp_path / "junk", version="x", model_sha256=digest)
+    folder = copy_of_model(
+        models.bundle(Finding.B_LINES), tmp_path / "junk", version="x", model_sha256=digest
+    )
     (folder / SERVED).write_bytes(b"junk" * 9)
     with pytest.raises(BundleError, match="cannot be run"):
         library.shelf.add_folder(folder)
@@ -69,8 +72,10 @@ def test_a_network_that_cannot_run_is_refused_though_its_checksum_fits(library, 
 
 
 def test_a_different_model_cannot_borrow_a_version_and_so_its_presets(library, models):
-    head = replace(models.b_lines.card.head, offset=9.0)
-    folder = copy_of_model(models.b_lines, library.shelf.folder / "impostor", head=head)
+    head = replace(models.bundle(Finding.B_LINES).card.head, offset=9.0)
+    folder = copy_of_model(
+        models.bundle(Finding.B_LINES), library.shelf.folder / "impostor", head=head
+    )
     listing = library.shelf.listing()
     assert folder not in [bundle.folder for bundle in listing.bundles]
     assert "another model's" in listing.problems[0]
@@ -78,7 +83,9 @@ def test_a_different_model_cannot_borrow_a_version_and_so_its_presets(library, m
 
 def test_a_card_with_words_for_figures_is_refused(library, models, tmp_path):
     figures = (Figure("Ward", "AUC", 0.123456),)
-    folder = copy_of_model(models.b_lines, tmp_path / "m", version="x", figures=figures)
+    folder = copy_of_model(
+        models.bundle(Finding.B_LINES), tmp_path / "m", version="x", figures=figures
+    )
     (folder / CARD).write_text((folder / CARD).read_text().replace("0.123456", '"high"'))
     with pytest.raises(BundleError, match="should be a valid number"):
         library.shelf.add_folder(folder)
@@ -95,6 +102,6 @@ def test_a_chosen_model_that_has_gone_is_an_error_not_a_quiet_switch(library, mo
 
 
 def test_a_shipped_model_cannot_be_removed(library, models, tmp_path):
-    elsewhere = replace(models.b_lines, folder=tmp_path)
+    elsewhere = replace(models.bundle(Finding.B_LINES), folder=tmp_path)
     with pytest.raises(BundleError, match="shipped"):
         library.shelf.remove(elsewhere)

@@ -6,6 +6,7 @@ import pytest
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.inference.models import Models
 from lungline.core.inference.views import View
 from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.presets import Preset
@@ -116,8 +117,8 @@ def test_the_cohort_counts_every_labelled_clip_that_it_leaves_out(library, model
 
 
 def test_a_cohort_marks_a_patient_whose_unlabelled_clip_was_trained_on(library, models, ids):
-    card = replace(models.b_lines.card, trained_on=frozenset({ids["heart"]}))
-    models = replace(models, b_lines=replace(models.b_lines, card=card))
+    card = replace(models.bundle(Finding.B_LINES).card, trained_on=frozenset({ids["heart"]}))
+    models = Models(*models.bundles, replace(models.bundle(Finding.B_LINES), card=card))
     library.clips.set_patient([ids["heart"]], "P1")
     marks = {
         member.clip.name: member.trained_on for member in library.cohort(B_LINES, models).clips

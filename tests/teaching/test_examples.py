@@ -7,7 +7,7 @@ from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.cohort_sources import reference_cohort
-from lungline.core.inference.models import shipped_models
+from lungline.core.inference.models import Models, shipped_models
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.quiz import Basis, ClipSet
@@ -59,7 +59,7 @@ def test_a_model_gets_no_credit_for_a_patient_it_trained_on(library, add_clip):
     trained, sibling, stranger = (add_clip(f"{n}.mp4", patient=p) for n, p in enumerate("AAB"))
     bundle = shipped_models().bundle(B_LINES)
     card = replace(bundle.card, trained_on=frozenset([trained.id]))
-    models = replace(shipped_models(), b_lines=replace(bundle, card=card))
+    models = Models(*shipped_models().bundles, replace(bundle, card=card))
     seen, unseen = (opinion_of(library, clip, models) for clip in (sibling, stranger))
     assert (seen.basis, seen.fair_call) == (Basis.TRAINED_ON, None)
     assert (unseen.basis, unseen.fair_call) == (Basis.UNSEEN, True)

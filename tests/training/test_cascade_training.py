@@ -198,13 +198,13 @@ def test_the_papers_network_learns_from_the_same_batches(folder, tmp_path):
 
 
 def test_the_card_tells_uncertain_and_unlabelled_clips_apart(folder, tmp_path):
-    bundle = shipped_models().consolidation
+    bundle = shipped_models().bundle(Finding.CONSOLIDATION)
     calibration = Calibration(1, 0, OperatingPoint(0.5, 10))
     source = read_dataset(folder, folder / "labels.csv", Finding.CONSOLIDATION).clips[0]
     analysis, results = analyse_clip(source.path), []
     for label, p in [(True, 0.9), (True, 0.45), (False, 0.1), (False, 0.9), (None, 0.9)]:
         clip = load_frames(replace(source, label=label), bundle.card.input, tmp_path)
-        scored = replace(analysis, p_consolidation=np.full(len(analysis), p))
+        scored = replace(analysis, p={"consolidation": np.full(len(analysis), p)})
         results.append(HeldOut(Finding.CONSOLIDATION, clip, bundle, scored, calibration, "test"))
     figures = {f.measure: (f.value, f.n) for f in consolidation_figures(results)}
     assert figures["Accuracy"] == (0.5, 4)

@@ -65,14 +65,14 @@ def test_fine_tuning_resumes_and_gives_a_model_that_scores(clips, tmp_path, monk
     assert written[0][1] & own == own - written[1][1]
     out = tmp_path / "ward"
     card = Bundle.open(out).card
-    assert card.trained_on == own | shipped_models().b_lines.card.trained_on
+    assert card.trained_on == own | shipped_models().bundle(Finding.B_LINES).card.trained_on
     assert [(f.n, f.patients) for f in card.figures if f.measure == "Clip AUC"] == [(8, 4)]
     assert len(list(out.iterdir())) == 3
     assert len(read_traces(tmp_path / "held.csv", Finding.B_LINES).traces) == 8
     assert json.loads((tmp_path / "held.json").read_text()) == {"model_version": card.version}
     positive, negative = (analyse_clip(clips / f"a{y}.mp4", load_models(out)) for y in (1, 0))
     assert positive.versions[Finding.B_LINES] == card.version
-    assert positive.p_b_lines.mean() > negative.p_b_lines.mean()
+    assert positive.p["b_lines"].mean() > negative.p["b_lines"].mean()
 
     assert "already holds a model" in train(clips, tmp_path, ROWS, *options).output
 

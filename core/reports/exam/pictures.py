@@ -61,9 +61,9 @@ def beam_picture(
     picture = frame.pixels * mask[..., None]
     if Finding.B_LINES in assessed and Finding.B_LINES in findings:
         lines = lines_in(analysis, index) if model.reaches(Finding.B_LINES, index) else ()
-        picture = draw_overlay(picture, beam, analysis.b_line_maps[index, 1], lines, (), _OPACITY)
+        picture = draw_overlay(picture, beam, analysis.maps["b_lines"][index], lines, (), _OPACITY)
     if Finding.CONSOLIDATION in assessed and Finding.CONSOLIDATION in findings:
-        heat, boxes = analysis.consolidation_maps[index], model.boxes.get(index, [])
+        heat, boxes = analysis.maps["consolidation"][index], model.boxes.get(index, [])
         picture = draw_overlay(
             picture, beam, heat, (), boxes, _OPACITY, colour=colours.CONSOLIDATION
         )

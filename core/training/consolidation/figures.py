@@ -7,6 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.card_figures import share_figure
 from lungline.core.inference.card import Figure
 from lungline.core.inference.classifier import Classifier
@@ -87,8 +88,10 @@ def _on_painted_frames(negatives: Sequence[HeldOut]) -> Iterator[Figure]:
         painted = cv2.resize(
             paint(clip.image(frame), pleura, rng), size, interpolation=cv2.INTER_AREA
         )
-        raw = classifier.read(classifier.input.scale(to_bytes(painted)), Beam.whole(size)).p
-        return bool(result.calibration.apply(np.array(raw)) >= result.point.t)
+        raw = classifier.read(classifier.input.scale(to_bytes(painted)), Beam.whole(size))
+        return bool(
+            result.calibration.apply(np.array(raw.p[Finding.CONSOLIDATION])) >= result.point.t
+        )
 
     cohort = "Simulated: painted on held-out patients' frames (not clinical accuracy)"
     for name, paint in PAINTERS.items():

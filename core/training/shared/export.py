@@ -74,7 +74,7 @@ def copy_bundle(bundle: Bundle, folder: Path, card: Card) -> Bundle:
 
 def write_card(folder: Path, card: Card) -> Bundle:
     """Write the card, with a version that changes whenever the model's answers could."""
-    answers = repr((card.model_sha256, card.input, card.head, sorted(card.settings.items())))
+    answers = repr(card.behaviour)
     version = f"{card.name}-{hashlib.sha256(answers.encode()).hexdigest()[:8]}"
     _write(folder / CARD, replace(card, version=version).to_json().encode())
     return Bundle.open(folder)

@@ -12,7 +12,7 @@ from lungline.core.files import atomic_write
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.bundle import Bundle
-from lungline.core.inference.card import Card, Task
+from lungline.core.inference.card import Card
 from lungline.core.inference.models import Models
 
 from .clips import TrainingClip
@@ -48,7 +48,7 @@ class ModelMaker:
 
         card = Card(
             name=self.name,
-            task=Task(recipe.finding.key),
+            task=recipe.finding.key,
             architecture=recipe.architecture,
             input=spec,
             trained_on=frozenset(clip.source.sha256 for clip in clips),
@@ -69,7 +69,7 @@ class ModelMaker:
 
     def analyse(self, bundle: Bundle, clips: Sequence[TrainingClip]) -> list[Analysis]:
         """Score the files themselves, as users do, though with no view check to excuse a clip."""
-        models = Models(**{bundle.card.task.value: bundle})
+        models = Models(bundle)
         analyses = []
         for clip in tqdm(clips, f"Scoring with {bundle.folder.name}", mininterval=1):
             stored = bundle.folder / f"{clip.source.sha256}.npz"

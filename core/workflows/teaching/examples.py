@@ -105,7 +105,7 @@ def out_of_fold(finding: Finding, clip_id: str) -> Opinion | None:
     if trace is None:
         return None
     card = shipped_models().bundle(finding).card
-    return Opinion(finding, trace, card.point, card.version, Basis.OUT_OF_FOLD)
+    return Opinion(finding, trace, card.findings[finding].point, card.version, Basis.OUT_OF_FOLD)
 
 
 def labelled_examples(library: Library, finding: Finding) -> dict[ClipSet, dict[str, Example]]:

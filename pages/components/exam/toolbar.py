@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lungline.core.clinical.exam import Exam
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.pages.components.common.resources import library, models
 from lungline.pages.components.common.text import plain
@@ -37,7 +37,7 @@ def toolbar(exam: Exam, exams: list[Exam]) -> tuple[ExamView, dict[Finding, Oper
         with st.popover("Thresholds", icon=":material/tune:"):
             points = _thresholds(exam)
         blinding_toggle()
-    for finding in MODELLED:
+    for finding in models().findings:
         if notice := library().point(finding, models()).notice:
             st.caption(f":yellow[:material/warning:] {plain(notice)}")
     if wants_edit:
@@ -61,7 +61,7 @@ def _thresholds(exam: Exam) -> dict[Finding, OperatingPoint]:
     analysis = library().analyses.stored(first, models().key) if first else None
     points = {}
     with st.container(width=460, gap="xsmall"):
-        for finding in MODELLED:
+        for finding in models().findings:
             st.markdown(f"**{finding.label}**")
             points[finding] = threshold_controls(
                 finding, analysis.distinct_fps if analysis else None, "exam"

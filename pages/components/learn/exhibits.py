@@ -19,7 +19,7 @@ from lungline.pages.components.common.finding_card import finding_card
 from lungline.pages.components.common.resources import library, models
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.thresholds import threshold_sliders
-from lungline.pages.components.models.card import TITLES
+from lungline.pages.components.models.card import title_of
 
 from .cohort import prevalence_exhibit, threshold_exhibit
 from .controls import scene_controls
@@ -132,8 +132,8 @@ def _model_card(step: Step, key: str, places: Places) -> None:
     with places.main.container(height=600, border=False):
         for bundle in models().bundles:
             card = bundle.card
-            title = f"{TITLES[card.task]} :gray[{plain(card.version)}]"
-            with st.expander(title, card.finding is step.finding):
+            title = f"{title_of(card)} :gray[{plain(card.version)}]"
+            with st.expander(title, step.finding in card.findings):
                 failures = "\n".join(f"- {plain(failure)}" for failure in card.known_failures)
                 st.markdown(
                     failures or "This card lists no failures, which is not to say it has none."

@@ -10,7 +10,6 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.bundle import Bundle
 from lungline.core.reports.overlay import draw_overlay
@@ -40,8 +39,7 @@ def heatmap_exhibit(stage: Stage, key: str, main: DeltaGenerator, controls: Delt
         return
     if not stage.example.simulated:
         pixels = pixels * beam.mask()[..., None]
-    b_lines = finding is Finding.B_LINES
-    served = analysis.b_line_maps[frame, 1] if b_lines else analysis.consolidation_maps[frame]
+    served = analysis.maps[finding][frame]
 
     def panel(title: str, scale: str, heat: np.ndarray | None) -> str:
         picture = draw_overlay(pixels, beam, heat, opacity=0.7, colour=finding.colour)

@@ -6,14 +6,13 @@ from lungline.core.inference.card import Card, Figure, Task
 from lungline.core.wording import counted
 from lungline.pages.components.common.text import plain
 
-TITLES = {
-    Task.B_LINES: "B-lines",
-    Task.CONSOLIDATION: "Consolidation",
-    Task.DETECTOR: "Box detector",
-    Task.VIEW: "Lung-view check",
-}
+_TITLES: dict[str, str] = {Task.DETECTOR: "Box detector", Task.VIEW: "Lung-view check"}
 # τ is always given in milliseconds too. Where there is no one clip, this rate serves.
 EXAMPLE_FPS = 25
+
+
+def title_of(card: Card) -> str:
+    return _TITLES.get(card.task) or ", ".join(finding.label for finding in card.findings)
 
 
 def show_card(card: Card) -> None:
@@ -36,8 +35,9 @@ def _facts(card: Card) -> list[str]:
     facts.append(f"{card.input.size} × {card.input.size} pixels")
     if card.trained_on:
         facts.append(f"trained on {counted(len(card.trained_on), 'file')}")
-    if card.finding:
-        facts.append(f"default {card.point.describe(card.finding, EXAMPLE_FPS)}")
+    for finding, output in card.findings.items():
+        which = f" for {finding.noun}" if card.outputs else ""
+        facts.append(f"default{which} {output.point.describe(finding, EXAMPLE_FPS)}")
     return facts
 
 

@@ -5,23 +5,22 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lungline.core.inference.bundle import Bundle
-from lungline.core.inference.card import Task
 from lungline.core.paths import SHIPPED_MODELS
 from lungline.pages.components.common.page import errors_as_messages
 from lungline.pages.components.common.resources import library
 from lungline.pages.components.common.text import plain
 
 
-def in_use(bundles: Sequence[Bundle], task: Task) -> Bundle | None:
-    by_folder = {bundle.folder: bundle for bundle in bundles if bundle.card.task is task}
+def in_use(bundles: Sequence[Bundle], task: str) -> Bundle | None:
+    by_folder = {bundle.folder: bundle for bundle in bundles if bundle.card.task == task}
     folders = (*library().shelf.chosen(), SHIPPED_MODELS / task)
     return next((by_folder[folder] for folder in folders if folder in by_folder), None)
 
 
-def choose_model(bundles: Sequence[Bundle], task: Task) -> Bundle:
+def choose_model(bundles: Sequence[Bundle], task: str) -> Bundle:
     """Returns the model being looked at, which is not used until the button is pressed."""
     shelf, used = library().shelf, in_use(bundles, task)
-    options = {bundle.card.version: bundle for bundle in bundles if bundle.card.task is task}
+    options = {bundle.card.version: bundle for bundle in bundles if bundle.card.task == task}
     if used:
         options[used.card.version] = used
     key = f"model_{task}"

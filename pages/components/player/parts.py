@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from lungline.core.clinical.boxes import Detection
-from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analysis import Analysis
-from lungline.core.inference.lines import estimate_burden, lines_in
+from lungline.core.inference.lines import lines_in
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
 from lungline.core.reports import colours
@@ -40,7 +39,7 @@ def evidence_id(analysis: Analysis | None, blinded: bool) -> str:
     if analysis is None:
         return "none"
     digest = hashlib.sha256(repr((analysis.versions, analysis.beams, blinded)).encode())
-    for array in (analysis.p_b_lines, analysis.p_consolidation, analysis.view):
+    for array in (*analysis.p.values(), analysis.view):
         digest.update(array.tobytes())
     return f"{digest.hexdigest()}-{len(analysis.boxes)}"
 
@@ -51,7 +50,7 @@ def evidence_part(analysis: Analysis | None, blinded: bool) -> dict[str, Any]:
     part: dict[str, Any] = {"beams": beams, "heat": {}, "lines": {}, "boxes": {}, "reasons": {}}
     if analysis is None or blinded:
         return part
-    with_lines = np.flatnonzero(estimate_burden(analysis, 0, override=True).counts).tolist()
+    with_lines = np.flatnonzero(analysis.line_profile.any(axis=(1, 2))).tolist()
     return part | {
         "heat": _heat(analysis) if beams else {},
         "lines": {
@@ -102,15 +101,8 @@ def _beam(first: int, beam: Beam) -> dict[str, Any]:
 
 
 def _heat(analysis: Analysis) -> dict[str, Any]:
-    a_lines, b_lines = analysis.b_line_maps.swapaxes(0, 1)
-    consolidation = analysis.consolidation_maps
-    kinds = {
-        "a_lines": (Finding.B_LINES, a_lines, colours.NOT_DETECTED),
-        "b_lines": (Finding.B_LINES, b_lines, colours.B_LINES),
-        "consolidation": (Finding.CONSOLIDATION, consolidation, colours.CONSOLIDATION),
-    }
     return {
-        name: {"maps": maps, "scale": colours.heat_scale(colour)}
-        for name, (finding, maps, colour) in kinds.items()
-        if finding in analysis.versions
+        name: {"label": label, "maps": analysis.maps[name], "scale": colours.heat_scale(colour)}
+        for finding in analysis.versions
+        for name, label, colour, _ in finding.heatmaps
     }

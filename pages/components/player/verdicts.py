@@ -29,7 +29,7 @@ def verdicts(
     shown: dict[str, Any] = {"traces": [_trace(traces[f], calls[f], points[f]) for f in traces]}
     if analysis is None:
         return shown
-    scored = np.isfinite(analysis.p_b_lines) | np.isfinite(analysis.p_consolidation)
+    scored = analysis.scored
     shown["assessed"] = scored & (analysis.assessable | override)
     if point := points.get(Finding.B_LINES):
         burden = estimate_burden(analysis, point.t, override=override)

@@ -57,7 +57,7 @@ def correction_controls(
 def _override_control(case: OpenClip, override: ViewOverride | None) -> None:
     """Offer to count the refused frames, if the models could score any of them."""
     analysis, clip_id = case.analysis, case.source.id
-    refused = int(np.count_nonzero(~analysis.assessable & np.isfinite(analysis.p_b_lines)))
+    refused = int(np.count_nonzero(~analysis.assessable & analysis.scored))
 
     def record(active: bool) -> None:
         reason = st.session_state.get(f"override_reason_{clip_id}", "") if active else ""

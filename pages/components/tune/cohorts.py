@@ -5,7 +5,7 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.cohort_sources import (
     Joined,
@@ -34,7 +34,7 @@ def choose_cohort(row: DeltaGenerator) -> Chosen | None:
     """Fills the row at the top of the page. None while there is nothing to tune on."""
     finding = row.segmented_control(
         "Finding",
-        list(MODELLED),
+        models().findings,
         default=Finding.B_LINES,
         required=True,
         format_func=lambda finding: finding.label,

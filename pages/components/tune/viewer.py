@@ -3,7 +3,6 @@
 import streamlit as st
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.cohort import Case, Cohort
 from lungline.core.reports import colours
@@ -50,7 +49,7 @@ def _viewer(cohort: Cohort, case: Case, point: OperatingPoint) -> None:
         "tune_player",
         counted={finding: case.trace},
         counted_note="" if same_model else _OTHER_MODEL,
-        heat="b_lines" if finding is Finding.B_LINES else "consolidation",
+        heat=finding,
         headroom=290,
     )
 
