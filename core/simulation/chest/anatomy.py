@@ -55,6 +55,7 @@ class Air:
         mirror, bands: How much of the chest wall, and of lesser reverberations, is in the glow.
         a_lines, a_line_decay: The first A-line's echo, and the share that each next one keeps.
         enhancement: The glow of air that is reached through fluid or solid lung.
+        glints: The echo of stray short reverberations at any depth.
     """
 
     pleura: float = 0.7
@@ -68,6 +69,7 @@ class Air:
     a_lines: float = 0.45
     a_line_decay: float = 0.6
     enhancement: float = 0.5
+    glints: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,7 @@ class Base:
     at_cm: float = 0.8
     dome_cm: float = 3.0
     spine_cm: float = 9.0
+    spine_tilt: float = 0.1
     echo: float = 0.3
     diaphragm: float = 0.75
     kidney: bool = False
@@ -147,12 +150,16 @@ class Effusion:
     curl: float = 0.0
     collapsed_cm: float = 0.0
     lung_echo: float = 0.38
+    bronchograms: float = 0.45
     echo: float = 0.02
     septa: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Anatomy:
+    """A patient. `murk`, 0 to 1, is how poor a view they give: soft edges, haze and dropout."""
+
+    murk: float = 0.2
     wall: Wall = field(default_factory=Wall)
     ribs: Ribs | None = field(default_factory=Ribs)
     air: Air = field(default_factory=Air)

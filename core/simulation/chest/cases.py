@@ -40,7 +40,7 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
     """A patient. One in six is a child, whose wall is thin and whose ribs may pass sound."""
     linear, child = probe.kind is BeamKind.LINEAR, rng.random() < 1 / 6
     wall = _wall(probe, child, rng)
-    ribs = _ribs(wall, child, rng) if rng.random() < (0.45 if linear else 0.75) else None
+    ribs = _ribs(wall, child, rng) if rng.random() < (0.45 if linear else 0.8) else None
     # Half the stretch of pleura that is in good view.
     half = 0.42 * float(probe.width_at(np.array(wall.thickness_cm)))
     sick = case in (Case.WHITE_LUNG, Case.SUBPLEURAL, Case.CONSOLIDATION)
@@ -62,7 +62,7 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
     beside = case not in (Case.CLEAR, Case.NOT_LUNG) and rng.random() < (0.5 if sick else 0.2)
     if case is Case.B_LINES or beside:
         count = int(rng.choice([1, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8]))
-        width = rng.uniform(0.07, 0.3) if linear else rng.uniform(0.1, 0.38)
+        width = rng.uniform(0.07, 0.3) if linear else rng.uniform(0.1, 0.42)
         lines += [_b_line(somewhere(), width, bright, linear, rng) for _ in range(count)]
     if case is Case.WHITE_LUNG or (sick and rng.random() < 0.45):
         whole = rng.random() < 0.45
@@ -74,7 +74,7 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
                 if rng.random() < 0.2 + 0.35 * linear
                 else rng.uniform(0.06, 0.25)
             )
-            echo = bright * rng.uniform(1, 2)
+            echo = bright * rng.uniform(0.7, 1.6)
             lines.append(replace(band, width_cm=width, echo=echo, streaks=streaks, confluent=True))
 
     room = probe.depth_cm - wall.thickness_cm
@@ -92,15 +92,16 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
     if case is Case.EFFUSION:
         base = _base(half * rng.uniform(0.3, 2.6), wall, room, rng)
         effusion = _effusion(base, room, half, wall, rng)
-        if rng.random() < 0.3:
+        if rng.random() < 0.35:
             base = replace(base, at_cm=30.0)
     elif case is Case.CONSOLIDATION and rng.random() < 0.15:
         effusion = Effusion(
             depth_cm=room * rng.uniform(0.06, 0.2), slope=rng.normal(0, 0.15), tip_cm=30.0
         )
-    if ribs and (effusion or base or case is Case.CONSOLIDATION) and rng.random() < 0.55:
+    if ribs and (effusion or base or case is Case.CONSOLIDATION) and rng.random() < 0.4:
         ribs = None  # The probe is turned along the rib space, to see the whole of it.
     return Anatomy(
+        murk=rng.uniform(0, 0.8) if linear else rng.triangular(0, 0.8, 1),
         wall=wall,
         ribs=ribs,
         air=air,
@@ -139,7 +140,7 @@ def _ribs(wall: Wall, child: bool, rng: np.random.Generator) -> Ribs:
         width_cm=scale * rng.uniform(1, 1.9),
         height_cm=min(scale * rng.uniform(0.45, 0.95), 0.55 * wall.thickness_cm),
         echo=rng.uniform(0.1, 0.7),
-        shadow=rng.uniform(0.05, 0.4) if cartilage else rng.uniform(0.65, 1),
+        shadow=rng.uniform(0.05, 0.4) if cartilage else rng.uniform(0.75, 1),
         cartilage=cartilage,
     )
 
@@ -150,13 +151,14 @@ def _air(wall: Wall, linear: bool, rough: float, rng: np.random.Generator) -> Ai
         pulses=rng.uniform(0.8, 1.6),
         rough=rough,
         spread=rng.uniform(0.3, 0.9),
-        haze=wall.echo * rng.uniform(0.45, 1.35 if linear else 1.7),
-        reach=rng.uniform(0.35, 1.6) if linear else rng.uniform(0.2, 1.0),
-        mirror=rng.uniform(0.3, 0.85) if linear else rng.uniform(0.05, 0.6),
+        haze=wall.echo * (rng.uniform(0.5, 1.3) if linear else rng.uniform(0.6, 1.8)),
+        reach=rng.uniform(0.35, 1.6) if linear else rng.uniform(0.25, 1.1),
+        mirror=rng.uniform(0.3, 0.85) if linear else rng.uniform(0.03, 0.5),
         bands=rng.uniform(0.06, 0.22) if linear else rng.uniform(0.03, 0.2),
         a_lines=rng.uniform(0.03, 0.2) if rng.random() < 0.4 else rng.uniform(0.2, 0.6),
         a_line_decay=rng.uniform(0.45, 0.85),
         enhancement=wall.echo * rng.uniform(0.7, 2.2),
+        glints=wall.echo * rng.uniform(0.2, 0.9) * (rng.random() < 0.35),
     )
 
 
@@ -164,8 +166,8 @@ def _b_line(at: float, width: float, bright: float, linear: bool, rng: np.random
     return Line(
         at,
         width * rng.uniform(0.6, 1.6),
-        bright * rng.uniform(0.85, 2),
-        kept=rng.uniform(0.2, 0.9),
+        bright * rng.triangular(0.65, 0.9, 2),
+        kept=rng.triangular(0.15, 0.35, 0.95),
         flare=rng.uniform(1, 2) if linear else rng.uniform(0.7, 1.3),
     )
 
@@ -188,8 +190,9 @@ def _base(at: float, wall: Wall, room: float, rng: np.random.Generator) -> Base:
         at_cm=at,
         dome_cm=rng.uniform(1.2, 4.5),
         spine_cm=max(room * rng.uniform(0.6, 1.15), 5),
-        echo=wall.echo * rng.uniform(0.6, 1.3),
-        diaphragm=rng.uniform(0.35, 0.9),
+        echo=wall.echo * rng.uniform(0.55, 1.25),
+        spine_tilt=rng.normal(0.05, 0.25),
+        diaphragm=rng.uniform(0.4, 1),
         kidney=rng.random() < 0.3,
     )
 
@@ -211,7 +214,8 @@ def _effusion(
         taper=rng.uniform(0.5, 2) if collapsed else rng.uniform(1.5, 4),
         curl=rng.normal(0, 0.12) * depth * 3,
         collapsed_cm=collapsed * (rng.uniform(1.8, 7) + layer * half * 3),
-        lung_echo=wall.echo * rng.uniform(0.7, 1.5),
+        lung_echo=wall.echo * rng.uniform(0.6, 1.4),
+        bronchograms=rng.uniform(0.1, 0.9),
         echo=wall.echo * (rng.uniform(0.15, 0.45) if rng.random() < 0.25 else rng.uniform(0, 0.12)),
         septa=rng.uniform(0.1, 0.4) * (rng.random() < 0.12),
     )

@@ -70,7 +70,9 @@ class Chest:
         self.wall *= 0.6 + 0.4 * self.facing
         self.shadow = self.bone = np.zeros_like(self.wall)
         if anatomy.ribs:
-            self.shadow, self.bone = draw_ribs(probe, anatomy.ribs, self.below, self.textures)
+            self.shadow, self.bone = draw_ribs(
+                probe, anatomy.ribs, anatomy.murk, self.below, self.textures
+            )
 
     def echoes(self, pose: Pose, under: np.ndarray | None = None) -> Echoes:
         """The chest at this pose. A real frame given as `under` is its wall and its clear lung."""
@@ -84,13 +86,15 @@ class Chest:
             cavity = Cavity(probe, self.below, anatomy, pose, self.textures)
             hidden = behind(cavity.air)
             surface_cm = np.maximum(probe.range_to(hidden), probe.row_cm)
-            hidden = blur(hidden, probe.shape[1] / 140)
+            soft = probe.shape[1] * (0.006 + 0.016 * anatomy.murk)
+            hidden = self._inside * blur(hidden, soft, 0.01 + 0.01 * anatomy.murk * probe.shape[0])
             seen = 1 - hidden
             parts[Part.CONSOLIDATION], parts[Part.FLUID] = cavity.solid * seen, cavity.fluid * seen
             parts[Part.ORGAN] = cavity.organ * seen
             # Fluid takes less from the beam than the scanner makes up for.
-            gain = 1 + 0.09 * probe.row_cm * np.cumsum(cavity.fluid, axis=0)
-            image = mix(image, cavity.echo * gain, self._inside)
+            gain = 1 + 0.07 * probe.row_cm * blur(np.cumsum(cavity.fluid, axis=0), 2 * soft)
+            deep = mix(cavity.echo, blur(cavity.echo, 2.5 * soft, soft), 0.6 * anatomy.murk)
+            image = mix(image, deep * gain, self._inside)
             touching = blur(step(0.16 + self.pleura_cm - surface_cm, 0.16), probe.shape[1] / 90)
             mirrored = blur(step(parts[Part.ORGAN].sum(0) * probe.row_cm - 0.8, 1.0), 1.0)
 
@@ -99,25 +103,26 @@ class Chest:
         lines, cover, roots, profiles = self._lines(pose, along, past, way)
         clear = touching * (1 - 0.92 * cover)
         if under is None:
-            glow, a_lines = self._reverberations(image, surface_cm, along, way, mirrored)
+            haze, glow, a_lines = self._reverberations(image, surface_cm, along, way, mirrored)
             # A-lines dim round a B-line too.
             a_lines *= clear * (1 - 0.6 * blur(roots, probe.shape[1] / 16))
             parts[Part.A_LINES] = step(a_lines / (glow + 0.05) - 0.55, 0.5) * hidden
-            glow = add(glow * np.maximum(clear, mirrored), a_lines)
+            glow = add(mix(haze * touching, glow, np.maximum(clear, mirrored)), a_lines)
         else:
             smooth = np.minimum(under, blur(under, 0.5, probe.shape[0] / 20))
-            glow = mix(0.6 * smooth, under, clear) * touching
+            glow = mix(smooth, under, clear) * (0.5 + 0.5 * touching)
         glow = add(glow, lines * touching)
-        surface = self._surface(past, surface_cm, along, roots, touching)
+        surface = self._surface(past, surface_cm, along, roots, touching) * (1 - 0.7 * mirrored)
         if Part.FLUID in parts:
             tails = 1 + 0.22 * self.textures("tails", along / 0.3)
             deep = air.enhancement * (1 - touching) * (1 - mirrored) * tails
-            glow = add(glow, blur(deep * np.exp(-way / (0.35 + air.reach)), probe.shape[1] / 80))
+            deep *= np.exp(anatomy.murk * 0.3 * self.textures("windows", along / 1.3))
+            glow = add(glow, blur(deep * np.exp(-way / (0.15 + air.reach)), soft))
             # Without air behind it, the parietal pleura is only a faint line.
             image = add(image, 0.3 * air.pleura * self.facing * probe.line(self.below + 0.03))
         if under is not None:
-            surface *= np.maximum(1 - touching, roots * air.rough)
-            glow = mix(under, glow, np.maximum(step(past - 2 * probe.row_cm, 0.1), 1 - touching))
+            surface *= 0.7 * np.maximum(1 - touching, roots * air.rough)
+            glow = np.maximum(glow, under * touching * step(2 * probe.row_cm - past, 0.1))
         image = add(mix(image, glow, hidden), surface)
 
         parts[Part.PLEURA] = bell(probe.range_cm - self.pleura_cm, 0.017 * probe.depth_cm)
@@ -144,7 +149,8 @@ class Chest:
         past = past - rough * (0.02 + probe.pulse_cm) * self.textures("pits", along / grain)
         echo = air.pleura * np.maximum(1 + (0.08 + 0.3 * rough) * beads, 0.1)
         echo *= 0.2 + 0.8 * np.maximum(probe.facing(surface_cm, air.spread), 0.5 * roots)
-        echo *= surface_cm < probe.depth_cm - probe.row_cm
+        echo *= step(probe.depth_cm - surface_cm - 3 * probe.row_cm, probe.row_cm)
+        echo *= np.exp(0.22 * self.anatomy.murk * self.textures("dropout", self.along_cm / 0.8))
         pulses = air.pulses * (1 + 0.7 * rough)
         halo = probe.line(past - 2 * probe.pulse_cm, 3.2 * pulses)
         return echo * (0.78 * probe.line(past, pulses) + 0.3 * halo)
@@ -156,8 +162,11 @@ class Chest:
         along: np.ndarray,
         way: np.ndarray,
         mirrored: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Air shows nothing of its own, only what lies above it again: a glow, and the A-lines."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Air shows nothing of its own, only what lies above it again.
+
+        Returns its even haze, that haze with the wall's pattern in it, and the A-lines.
+        """
         probe, air, textures = self.probe, self.anatomy.air, self.textures
         bounces = probe.range_cm / surface_cm
         folded = np.abs(bounces - 2 * np.rint(bounces / 2)) * (surface_cm / probe.row_cm)
@@ -170,8 +179,13 @@ class Chest:
         )
         pattern += 0.07 * textures("mottle", along / 0.6, way * 3)
         fading = 0.65 * np.exp(-way / air.reach) + 0.35 * np.exp(-way * (4 / air.reach))
-        glow = air.haze * (0.3 + 0.7 * self.facing) * fading * pattern
-        glow = mix(glow, 0.75 * again * np.exp(-way), mirrored)
+        open_ = blur(1 - self.shadow[-1], probe.shape[1] / 24)
+        shade = np.exp(0.2 * self.anatomy.murk * textures("shade", self.along_cm / 1.4))
+        haze = air.haze * (0.3 + 0.7 * self.facing) * shade * fading
+        glow = mix(haze * pattern, 0.75 * again * np.exp(-way), mirrored)
+        if air.glints:
+            glints = textures("glints", self.along_cm / 0.8, probe.range_cm / (1.3 * grain))
+            glow += air.glints * step(glints - 2.7, 1.2) * open_
 
         order = np.maximum(np.rint(bounces), 2)
         a_lines = 0.8 * probe.line(
@@ -179,18 +193,19 @@ class Chest:
         )
         a_lines += 0.25 * probe.line((bounces - order) * surface_cm - grain, 4.5)
         # Each is shorter and fainter than the last.
-        open_ = blur(1 - self.shadow[-1], probe.shape[1] / 30)
+
         loss = np.log(np.maximum(self.facing * open_, 1e-3)) * 0.7 + np.log(
             air.a_line_decay, dtype=np.float32
         )
         a_lines *= np.exp(loss * (order - 1)) * (air.a_lines / air.a_line_decay)
-        return glow, a_lines * (1 + 0.18 * textures("a-lines", self.along_cm / 0.4, order))
+        broken = textures("a-lines", self.along_cm / 0.7, order) - 0.5
+        return haze, glow, a_lines * np.exp((0.1 + 0.5 * self.anatomy.murk) * broken)
 
     def _lines(
         self, pose: Pose, along: np.ndarray, past: np.ndarray, way: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[tuple[Line, np.ndarray]]]:
         """The vertical artifacts' echo; the B-lines' cover, everywhere and at the pleura; each."""
-        lines = self.anatomy.lines
+        lines, murk = self.anatomy.lines, self.anatomy.murk
         presences = pose.lines if isinstance(pose.lines, tuple) else len(lines) * (pose.lines,)
         column_cm = np.abs(np.gradient(self.along_cm))
         power, cover = np.zeros((2, 2, len(along)), np.float32)
@@ -201,13 +216,15 @@ class Chest:
             widths = np.array([[0.5], [0.5 * line.flare]], np.float32) * line.width_cm
             aside = np.abs(along - line.at_cm)
             if line.confluent:
-                across = step(widths - aside, 0.15 + 0.12 * min(line.width_cm, 3))
+                across = step(
+                    widths - aside, (0.15 + 0.12 * min(line.width_cm, 3)) * (1 + 1.5 * murk)
+                )
             else:
                 across = bell(aside, 1.2 * np.maximum(widths, 0.65 * column_cm))
             if line.short_cm:
                 short += presence * line.echo * across[0] * bell(past, 0.6 * line.short_cm)
                 continue
-            echo = across if line.confluent else 0.8 * across + 0.2 * across**0.2
+            echo = across if line.confluent else mix(across, across**0.15, 0.15 + 0.35 * murk)
             if line.streaks:
                 echo = echo * (1 + line.streaks * self.textures("streaks", along / 0.22))
             power += np.square(echo * (presence * line.echo)) * [[1], [line.kept**2]]
@@ -218,5 +235,6 @@ class Chest:
         top, bottom = np.sqrt(power)
         down = np.minimum(way, 1)
         echo = mix(top, bottom, down * (1.6 - 0.6 * down))
+        echo *= 1 + 0.12 * murk * self.textures("swell", along / 0.7, way * 4)
         echo *= 1 + 0.05 * self.textures("rungs", along / 0.5, past / (2 * self.probe.row_cm))
         return add(echo, short), mix(cover[0], cover[1], down), cover[0], profiles

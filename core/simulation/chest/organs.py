@@ -69,7 +69,7 @@ def _heart(heart: _Body, rng: np.random.Generator) -> None:
     muscle, blood, lining = rng.uniform(0.12, 0.45), rng.uniform(0, 0.08), rng.uniform(0, 0.45)
     view = rng.integers(4)
     turn = (0, -1.1, 0, -1.25)[view] + rng.normal(0, 0.2)
-    heart.place(rng.normal(0, 0.07), rng.uniform(0.4, 0.62), turn, rng.uniform(0.65, 1.4))
+    heart.place(rng.normal(0, 0.07), rng.uniform(0.4, 0.62), turn, rng.uniform(0.75, 1.6))
     width, height = ((0.27, 0.42), (0.25, 0.4), (0.3, 0.3), (0.27, 0.55))[view]
     if rng.random() < 0.3:
         heart.oval(0, 0, 1.3 * width, 1.15 * height, blood, rng.uniform(0.5, 1))
@@ -219,7 +219,11 @@ def draw_organ(
     organ = _ORGANS[probe.kind][rng.integers(len(_ORGANS[probe.kind]))]
     organ(body, rng)
     # Walls drop out where they slant, so that no real outline is as whole as a drawn one.
-    echo = body.echo * np.exp(rng.uniform(0, 0.25) * np.minimum(body.patches, 0.7))
+    murk, size = rng.uniform(0, 1 if probe.half_angle else 0.6), probe.shape[1]
+    dropout = body.textures("dropout", 4 * body.x, 4 * body.y) + 0.5 * body.patches
+    echo = body.echo * np.exp(0.45 * murk * np.minimum(dropout, 0.9))
+    echo = mix(echo, blur(echo, size / 25, size / 60), 0.55 * murk)
+    echo = add(echo, 0.15 * murk * np.exp(0.3 * body.patches - 3 * body.y))
     echo *= 1 + rng.uniform(0, 1.8) * np.cumsum(body.fluid, axis=0) / len(echo)
     echo = mix(wall, echo, step(below, rng.uniform(0.02, 0.08) * probe.depth_cm))
     return add(echo, rng.uniform(0, 0.45) * probe.line(below)), organ is _heart

@@ -1,8 +1,8 @@
 """Random training pictures in beam coordinates, each with its exact truth.
 
 >>> painted = paint(np.random.default_rng(0), case=Case.WHITE_LUNG, kind=BeamKind.LINEAR)
->>> painted.frame.shape, painted.truth.masks.shape, painted.truth.aeration
-((96, 96), (96, 96, 8), 2)
+>>> painted.frame.shape, painted.truth.masks.shape
+((96, 96), (96, 96, 8))
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from lungline.core.media.beam import BeamKind
 from .anatomy import Anatomy, Pose
 from .cases import Case, random_anatomy, random_probe
 from .chest import Chest, Part
-from .fields import blur, mix, sample, step
+from .fields import bell, blur, mix, sample, step
 from .organs import draw_organ
 from .probe import Probe
 from .scanner import Scanner
@@ -34,6 +34,7 @@ CASES = {
     Case.NOT_LUNG: 0.15,
 }
 KINDS = {BeamKind.LINEAR: 0.4, BeamKind.CONVEX: 0.4, BeamKind.SECTOR: 0.2}
+DEEP_KINDS = {BeamKind.LINEAR: 0.2, BeamKind.CONVEX: 0.55, BeamKind.SECTOR: 0.25}
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,15 @@ def paint(
         wall: A real picture of muscle or chest wall, in grey bytes with the skin at the top. Its
             upper part becomes the wall.
     """
-    case, kind = case or _pick(CASES, rng), kind or _pick(KINDS, rng)
+    case = case or _pick(CASES, rng)
+    kind = kind or _pick(DEEP_KINDS if case in (Case.LUNG_BASE, Case.EFFUSION) else KINDS, rng)
     probe = random_probe(kind, case, size, rng)
     anatomy = random_anatomy(probe, case, rng)
     if case is Case.NOT_LUNG:
-        thin = min(anatomy.wall.thickness_cm, probe.depth_cm * rng.uniform(0.08, 0.3))
-        anatomy = Anatomy(wall=replace(anatomy.wall, thickness_cm=thin), ribs=None)
+        thin = min(anatomy.wall.thickness_cm, probe.depth_cm * rng.uniform(0.08, 0.42))
+        # Heart, liver and spleen are scanned between ribs too.
+        ribs = anatomy.ribs if probe.half_angle and rng.random() < 0.3 else None
+        anatomy = replace(anatomy, wall=replace(anatomy.wall, thickness_cm=thin), ribs=ribs)
     chest, scanner = Chest(probe, anatomy, rng), Scanner(probe, rng)
     if wall is not None:
         chest.wall = _real_wall(chest, wall, rng)
@@ -74,15 +78,20 @@ def paint(
     inside = step(chest.below, 2 * probe.row_cm)
     if case is Case.NOT_LUNG:
         now, beats = draw_organ(probe, chest.wall, chest.below, rng)
+        if wall is not None and rng.random() < 0.5:
+            now, beats = chest.wall, False
+        now = now * (1 - chest.shadow)
         before = _moved(now, inside * (0.05 if beats else rng.uniform(0, 0.02)), chest)
         masks = np.zeros((size, size, len(Part)), np.float32)
-        masks[..., Part.WALL], masks[..., Part.ORGAN] = (1 - inside) * heard, inside * heard
+        shadow = step(chest.shadow - 0.45, 0.25) * heard
+        masks[..., Part.SHADOW], seen = shadow, heard - shadow
+        masks[..., Part.WALL], masks[..., Part.ORGAN] = (1 - inside) * seen, inside * seen
         truth = Truth(masks, np.full(size, np.nan, np.float32))
     else:
         pose, earlier = _poses(anatomy, rng)
         echoes = chest.echoes(pose)
         now, before = echoes.image, chest.echoes(earlier).image
-        before = mix(before, blur(before, 12 * abs(earlier.slide_cm) * size / 96 / 4), inside)
+        before = mix(before, blur(before, abs(earlier.slide_cm) * size / 24), inside)
         truth = read_truth(chest, echoes, heard)
     # The hand moves too, and a slow or sped-up recording has few frames in half a second.
     before = _moved(before, rng.uniform(0, 0.11) ** 2, chest)
@@ -100,45 +109,39 @@ def paint_on(
     *,
     case: Case,
     kind: BeamKind,
+    window: np.ndarray | float = 1.0,
 ) -> Painted:
     """Paint on a real, square frame of clear lung, keeping its wall, ribs and clear parts.
 
     Args:
         pleura: The pleural line's depth in each column as a fraction, and NaN under ribs.
+        window: Where the frame shows picture, as `Beam.coverage` gives it.
 
     The truth covers what was painted. It knows nothing of the frame's own A-lines.
     """
-    size, known = len(frame), np.flatnonzero(~np.isnan(pleura))
-    depth = blur(np.interp(np.arange(size), known, pleura[known]), size / 60)
+    size, known = len(frame), ~np.isnan(pleura)
+    depth = blur(np.interp(np.arange(size), np.flatnonzero(known), pleura[known]), size / 60)
     probe = random_probe(kind, case, size, rng)
     anatomy = replace(random_anatomy(probe, case, rng), ribs=None)
     chest, scanner = Chest(probe, anatomy, rng, depth * probe.depth_cm), Scanner(probe, rng)
-    inside = step(chest.below, 2 * probe.row_cm)
-    window = (cv2.dilate(np.maximum(frame, recent), np.ones((3, 3), np.uint8)) > 0) | (
-        np.abs(probe.across) < 0.55
-    )
+    below = chest.below / probe.depth_cm
     # Paint at the frame's own gain, and not where a rib has darkened the pleura.
-    near = step(0.08 * probe.depth_cm - np.abs(chest.below - 0.04 * probe.depth_cm), probe.row_cm)
-    light = blur((frame * near).sum(axis=0) / near.sum(axis=0).clip(1), size / 50)
-    lit = step(light / max(light.max(), 1) - 0.42, 0.3) * blur(~np.isnan(pleura), size / 60)
-    chest.shadow = (1 - lit) * step(chest.below + 0.1 * probe.depth_cm, probe.row_cm)
-    scale = (
-        max(float(light.max()), 25)
-        / max(anatomy.air.haze, anatomy.wall.echo)
-        / rng.uniform(1.1, 1.7)
-    )
-    pictures, moments = [], []
-    for real, pose, frames in zip((frame, recent), _poses(anatomy, rng), (1, 6), strict=True):
-        under = real.astype(np.float32) / scale
-        moments.append(chest.echoes(pose, under))
-        pictures.append((under, blur(moments[-1].image - under, size / 130), frames))
-    pictures[1] = (pictures[1][0], mix(pictures[1][1], pictures[0][1], 0.35), 6)
+    near = bell(below - 0.05, 0.06)
+    light = blur((frame * near).sum(axis=0) / near.sum(axis=0), size / 50)
+    brightest = max(float(light.max()), 25)
+    lit = step(light / brightest - 0.45, 0.5) * blur(known, size / 40)
+    chest.shadow = (1 - lit) * step(below + 0.1, 0.02)
+    scale = brightest / max(anatomy.air.haze, anatomy.wall.echo) / rng.uniform(1.05, 1.5)
+    fading = np.exp(-rng.uniform(0, 1.2) * np.maximum(below, 0))
+
+    unders = [real.astype(np.float32) / scale for real in (frame, recent)]
+    moments = [chest.echoes(*each) for each in zip(_poses(anatomy, rng), unders, strict=True)]
+    now, before = (each.image - under for each, under in zip(moments, unders, strict=True))
     shown = []
-    for under, change, frames in pictures:
+    for under, change, frames in zip(unders, (now, mix(before, now, 0.35)), (1, 6), strict=True):
+        change = blur(np.minimum(change, change * fading), size / 110, size / 200)
         painted = np.minimum(np.abs(change) / (under + 0.02), 1)
-        image = (under + change) * mix(
-            np.ones_like(under), scanner.speckle(inside, frames), painted
-        )
+        image = (under + change) * (1 + painted * (scanner.speckle(0.8, frames) - 1))
         shown.append(_bytes(np.maximum(image, 0) * window * (scale / 255)))
     return Painted(shown[0], shown[1], read_truth(chest, moments[0], window), probe, case)
 

@@ -24,8 +24,8 @@ class Scanner:
         self._blur = columns / 96 * (rng.uniform(0.3, 0.8) if linear else rng.uniform(0.4, 1.3))
         # A fan's lines crowd near its apex, and any beam widens past its focus.
         self._smear = step(down - 0.7, 0.9) * rng.random() + step(0.15 - down, 0.3) * sector
-        self._grain = self._blur * rng.uniform(1.2, 2.6), rows / 96 * rng.uniform(0.6, 1.3)
-        self._speckle = rng.uniform(0.04, 0.22 if linear else 0.15)
+        self._grain = self._blur * rng.uniform(1.4, 3.6), rows / 96 * rng.uniform(0.6, 1.3)
+        self._speckle = rng.triangular(0.02, 0.06, 0.22 if linear else 0.16)
         self._raw = rng.uniform(0.5, 1) if rng.random() < 0.2 + 0.35 * linear else 0.25
         self._noise = rng.uniform(0, 0.1) ** 1.5 * 2 * (0.4 + down)
 
@@ -36,15 +36,16 @@ class Scanner:
                 self.contact *= 1 - 0.92 * step(side * probe.across - edge, rng.uniform(0.1, 0.4))
         sides = 1 - rng.uniform(0, 0.3 if linear else 0.65) * np.abs(probe.across) ** 3
         slope = np.exp(
-            rng.uniform(-1.0, 0.35) * (down - 0.3) + 0.1 * self._textures("gain", down * 4)
+            rng.uniform(-1.2, 0.35) * (down - 0.3) + 0.1 * self._textures("gain", down * 4)
         )
         slope *= 1 - rng.uniform(0, 0.6) * (rng.random() < 0.4) * step(0.12 - down, 0.3)
-        self._gain = slope * sides * self.contact
+        shade = self._textures("shade", probe.across * rng.uniform(1.5, 3.5), down * 1.2)
+        self._gain = slope * sides * self.contact * np.exp(rng.uniform(0, 0.2) * shade)
         rings = 1 + 0.35 * self._textures("rings", probe.across * 0.7, down * 60)
         self._clutter = rng.uniform(0, 0.55 if sector else 0.15) * rings
         self._clutter *= np.exp(-probe.range_cm / rng.uniform(0.4, 1.8 if sector else 0.8))
-        self._level, self._black = rng.uniform(0.75, 1.5), max(rng.uniform(-0.06, 0.07), 0)
-        self._gamma = rng.uniform(0.8, 1.35)
+        self._level, self._black = rng.uniform(0.85, 1.5), max(rng.uniform(-0.09, 0.06), 0)
+        self._gamma = rng.uniform(0.75, 1.3)
         self.window = np.ones(probe.shape, np.float32)
         if not linear and rng.random() < 0.55:
             self.window *= np.abs(probe.x) < rng.uniform(0.6, 1) * probe.x.max()

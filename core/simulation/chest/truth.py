@@ -91,7 +91,7 @@ def read_truth(chest: Chest, echoes: Echoes, heard: np.ndarray | float = 1.0) ->
         return float(masks[part].sum(axis=0).max()) * probe.row_cm if in_sight else 0.0
 
     return Truth(
-        masks=masks.transpose(1, 2, 0),
+        masks=masks.clip(0, 1).transpose(1, 2, 0),
         pleura=np.where(open_, chest.pleura_cm / probe.depth_cm, np.nan),
         is_lung=bool(
             open_.mean() > 0.08 or crossed_cm(Part.FLUID) or crossed_cm(Part.CONSOLIDATION)

@@ -23,10 +23,10 @@ def draw_wall(
     """
     x, thickness = probe.x, wall.thickness_cm
     level = probe.range_cm / np.maximum(probe.range_cm - below, 0.1)
-    depth = level * thickness + rng.uniform(0.01, 0.05) * textures("folds", x / 1.2, probe.y / 0.7)
+    depth = level * thickness + rng.uniform(0.01, 0.08) * textures("folds", x / 1.2, probe.y / 0.7)
     grain = max(1.7 * probe.pulse_cm, 1.25 * probe.row_cm)
 
-    septa = textures("septa", x / rng.uniform(1.5, 5), depth / (grain * rng.uniform(1.5, 3.5)))
+    septa = textures("septa", x / rng.uniform(1.5, 5), depth / (grain * rng.uniform(2, 4)))
     image = wall.echo * rng.uniform(0.35, 1.05) + wall.strands * 0.45 * (
         bell(septa, 0.45) * step(textures("gaps", x / 1.5, depth / 0.3) + 0.4, 2)
     )
@@ -42,11 +42,12 @@ def draw_wall(
         image = add(image, sheet * (1 + 0.3 * textures(f"sheet {index}", x / 0.7)))
     skin = wall.echo * rng.uniform(0.8, 1.9) * (1 + 0.2 * textures("skin", x / 9, depth / grain))
     image = mix(image, skin, step(rng.uniform(0.06, 0.22) - probe.range_cm, 2 * grain))
-    return image * (1 + 0.13 * textures("patches", x / 0.9, depth / 0.4))
+    image *= 1 + 0.16 * wall.strands * textures("flecks", x / (3.5 * grain), depth / grain)
+    return image * (1 + 0.15 * textures("patches", x / 0.9, depth / 0.4))
 
 
 def draw_ribs(
-    probe: Probe, ribs: Ribs, below: np.ndarray, textures: Textures
+    probe: Probe, ribs: Ribs, murk: float, below: np.ndarray, textures: Textures
 ) -> tuple[np.ndarray, np.ndarray]:
     """How much of each echo the ribs take, 0 to 1, and the echo of their own surface."""
     turns = (probe.x - ribs.middle_cm) / ribs.pitch_cm
@@ -60,7 +61,14 @@ def draw_ribs(
     crest *= ribs.echo * bell(aside, 0.7) * (1 + 0.2 * textures("crest", probe.x / 0.3))
     columns = probe.shape[1]
     if ribs.cartilage:
-        return blur(np.maximum(0.8 * body, ribs.shadow * shadow), columns / 90), 0.6 * crest
+        return blur(
+            np.maximum((0.8 - 0.4 * murk) * body, ribs.shadow * shadow), columns / 70, 0.7
+        ), 0.6 * crest
     # Sound bends round a rib, so its shadow's edges soften with depth.
-    soft = mix(blur(shadow, columns / 70), blur(shadow, columns / 28), step(below - 1.5, 4))
-    return soft * ribs.shadow * (0.72 + 0.28 * step(below - 0.2, 1.2)), crest
+    edge, fade = columns * (0.012 + 0.025 * murk), probe.shape[0] * (0.001 + 0.03 * murk)
+    soft = mix(
+        blur(shadow, edge, fade), blur(shadow, edge + columns / 45, fade), step(below - 1.5, 4)
+    )
+    return soft * ribs.shadow * (
+        1 - (0.2 + 0.3 * murk) * step(0.2 + murk - below, 1.2 + 2 * murk)
+    ), crest
