@@ -29,7 +29,7 @@ from lungline.core.paths import ROOT
 from lungline.core.store.library import Library
 from tests.browser.server import CHROMIUM_FLAGS, App
 from tests.browser.tuning import TunePage
-from tests.clinical.cohorts import cohort_of, made_up_cases, write_tables
+from tests.evaluation.cohorts import cohort_of, made_up_cases, write_tables
 
 _TABS = ("Map and ROC", "Curves by τ", "Of 100 clips", "Wrong")
 _REDRAWN = """(() => {

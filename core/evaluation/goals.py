@@ -10,6 +10,7 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
 
 from .cohort import Cohort
+from .folds import deal_folds
 from .grid import THRESHOLDS, Grid
 from .statistics import Metrics
 
@@ -82,7 +83,7 @@ def cross_validate(cohort: Cohort, goal: Goal) -> Metrics | None:
     patients' absence leaves only one class to choose on.
     """
     called = np.zeros(len(cohort), bool)
-    folds = patient_folds(cohort)
+    folds = deal_folds(cohort.bootstrap.patients, cohort.truth, FOLDS)
     for fold in np.unique(folds):
         held_out = folds == fold
         others = Grid.of(cohort, ~held_out)
@@ -90,11 +91,3 @@ def cross_validate(cohort: Cohort, goal: Goal) -> Metrics | None:
             return None
         called[held_out] = cohort.called(choose(others, goal))[held_out]
     return cohort.bootstrap.metrics(cohort.truth, called)
-
-
-def patient_folds(cohort: Cohort) -> NDArray[np.intp]:
-    """Each clip's fold. Patients are dealt out in order of their share of positive clips."""
-    patient = cohort.bootstrap.patient_of
-    share = np.bincount(patient, cohort.truth) / np.bincount(patient)
-    order = np.lexsort((np.random.default_rng(0).random(len(share)), share))
-    return (np.argsort(order) % FOLDS)[patient]

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from lungline.core.clinical.rules import NEVER
 
 from .cohort import Cohort
-from .statistics import count_reaching
 
 # Divided, not stepped, so that each is the very number that "0.07" is read as.
 THRESHOLDS = np.arange(1, 100) / 100
@@ -34,8 +33,8 @@ class Grid:
         """The grid of a cohort, or of the chosen clips in it."""
         scores, truth = cohort.scores[chosen], cohort.truth[chosen]
         return cls(
-            _reaching(scores[truth]),
-            _reaching(scores[~truth]),
+            count_reaching(scores[truth], THRESHOLDS),
+            count_reaching(scores[~truth], THRESHOLDS),
             int(truth.sum()),
             int((~truth).sum()),
             np.count_nonzero(scores == NEVER, axis=0),
@@ -60,5 +59,6 @@ class Grid:
                 yield dict(zip(GRID_COLUMNS, values, strict=True))
 
 
-def _reaching(scores: NDArray[np.float64]) -> NDArray[np.intp]:
-    return np.array([count_reaching(column, THRESHOLDS) for column in scores.T])
+def count_reaching(scores: NDArray[np.float64], t: NDArray[np.float64]) -> NDArray[np.intp]:
+    """How many clips score at or above each threshold (columns), at each τ (rows)."""
+    return np.array([len(column) - np.searchsorted(np.sort(column), t) for column in scores.T])

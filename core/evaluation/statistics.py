@@ -1,4 +1,7 @@
-"""Accuracy figures, with intervals that respect several clips from one patient."""
+"""Accuracy figures, with intervals that respect several clips from one patient.
+
+scikit-learn takes a second to import, so it is imported where it is used.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Sequence
@@ -91,9 +94,7 @@ class PatientBootstrap:
 
     @cached_property
     def patient_of(self) -> NDArray[np.intp]:
-        """Each clip's patient, numbered from 0."""
-        numbers: dict[Hashable, int] = {}
-        return np.array([numbers.setdefault(p, len(numbers)) for p in self.patients], np.intp)
+        return numbered(self.patients)
 
     @cached_property
     def count(self) -> int:
@@ -191,8 +192,22 @@ class PatientBootstrap:
         return Estimate(value, float(np.fmin(low, wilson_low)), float(np.fmax(high, wilson_high)))
 
 
+def share_of(hits: int, n: int) -> Estimate:
+    """A share of independent observations, with Wilson's interval."""
+    return Estimate(hits / n, *wilson(hits / n, n)) if n else Estimate(math.nan)
+
+
+def numbered(patients: Sequence[Hashable]) -> NDArray[np.intp]:
+    """Each clip's patient, numbered from 0."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(p, len(numbers)) for p in patients], np.intp)
+
+
 def wilson(share: float, n: int) -> tuple[float, float]:
-    """Wilson's 95% interval for a share of `n` independent observations."""
+    """Wilson's 95% interval for a share of `n` independent observations.
+
+    SciPy's needs a whole number of hits, and its import would add a third to `lungline tune`.
+    """
     centre = (share + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
     half = _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
     return (0.0 if share == 0 else centre - half), (1.0 if share == 1 else centre + half)
@@ -200,26 +215,16 @@ def wilson(share: float, n: int) -> tuple[float, float]:
 
 def roc(truth: ArrayLike, scores: ArrayLike) -> Roc:
     """The curve of `score >= t` for every t. Needs both classes."""
-    positive, ranked = np.asarray(truth, bool), np.asarray(scores, np.float64)
-    t = np.append(np.inf, np.unique(ranked)[::-1])
-    return Roc(share_reaching(ranked[~positive], t), share_reaching(ranked[positive], t), t)
+    from sklearn.metrics import roc_curve
+
+    return Roc(*roc_curve(truth, np.asarray(scores, np.float64), drop_intermediate=False))
 
 
 def auc(truth: ArrayLike, scores: ArrayLike) -> float:
     """The chance that a positive outscores a negative, ties counting half. NaN with one class."""
-    if len(np.unique(np.asarray(truth, bool))) < 2:
-        return math.nan
-    curve = roc(truth, scores)
-    return float(np.trapezoid(curve.sensitivity, curve.false_positive_rate))
+    from sklearn.metrics import roc_auc_score
 
-
-def count_reaching(scores: Floats, t: Floats) -> NDArray[np.intp]:
-    """How many scores are at or above each threshold."""
-    return len(scores) - np.searchsorted(np.sort(scores), t)
-
-
-def share_reaching(scores: Floats, t: Floats) -> Floats:
-    return count_reaching(scores, t) / len(scores)
+    return float(roc_auc_score(truth, scores)) if len(np.unique(truth)) == 2 else math.nan
 
 
 def predictive_values(metrics: Metrics, prevalence: float) -> tuple[Estimate, Estimate]:
@@ -238,14 +243,11 @@ def of_100_clips(metrics: Metrics, prevalence: float) -> Confusion:
     return Confusion(tp, 100 - positives - tn, positives - tp, tn)
 
 
-def kappa(first: Sequence[Hashable], second: Sequence[Hashable]) -> float:
-    """Cohen's kappa for two readers' answers on the same clips. NaN if neither ever varies."""
-    if not first:
-        return math.nan
-    observed = sum(a == b for a, b in zip(first, second, strict=True)) / len(first)
-    chance = sum(first.count(answer) * second.count(answer) for answer in set(first))
-    chance_share = chance / len(first) ** 2
-    return (observed - chance_share) / (1 - chance_share) if chance_share < 1 else math.nan
+def kappa(first: Sequence[int], second: Sequence[int]) -> float:
+    """Cohen's kappa for two readers' answers on the same clips. NaN if there is only one answer."""
+    from sklearn.metrics import cohen_kappa_score
+
+    return float(cohen_kappa_score(first, second)) if len({*first, *second}) > 1 else math.nan
 
 
 def _cells(truth: ArrayLike, called: ArrayLike) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from lungline.core.tables.catalogue import read_catalogue
 from tests.browser.bedside import settle_library
 from tests.browser.player import PlayerPage
 from tests.browser.tuning import TunePage
-from tests.clinical.cohorts import cohort_of, made_up_cases, write_tables
+from tests.evaluation.cohorts import cohort_of, made_up_cases, write_tables
 from tests.reports.pdfs import pages_of
 
 B = Finding.B_LINES

@@ -20,7 +20,7 @@ from lungline.core.paths import ROOT
 from lungline.core.scoring.clip_score import score_clip
 from lungline.core.simulation.phantom import Scene, simulate
 from lungline.core.tables.catalogue import read_catalogue
-from tests.clinical.cohorts import made_up_cases, write_tables
+from tests.evaluation.cohorts import made_up_cases, write_tables
 from tests.reports.pdfs import pages_of
 
 B = Finding.B_LINES

@@ -9,7 +9,7 @@ from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import read_catalogue
-from tests.clinical.cohorts import made_up_cases, write_tables
+from tests.evaluation.cohorts import made_up_cases, write_tables
 from tests.reports.pdfs import pages_of
 
 

@@ -8,7 +8,7 @@ from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.goals import Aim, Goal
 from lungline.core.reports.decision_record import decision_record
 from lungline.core.reports.pdf import Document
-from tests.clinical.cohorts import cohort_of, made_up_cases
+from tests.evaluation.cohorts import cohort_of, made_up_cases
 from tests.reports.pdfs import pages_of
 
 NAMES = ["Nguyễn Łukasz", "Ольга", "山田太郎", "张伟", "김민준", "שרה", "محمد", "สมชาย", "कमल"]

@@ -13,7 +13,8 @@ from lungline.core.inference.view_check import ViewEvidence
 from lungline.core.media.video import write_video
 from lungline.core.simulation.organs import draw_heart
 from lungline.core.simulation.other_modes import on_picture
-from lungline.core.training.view.data import source_folds, view_clips
+from lungline.core.training.shared.splits import patient_folds
+from lungline.core.training.view.data import view_clips
 from lungline.core.training.view.trials import Trial, choose_limits
 from tests.media.scans import CONVEX, SECTOR, scan
 
@@ -43,7 +44,7 @@ def test_a_source_is_never_on_both_sides_of_a_fold(tmp_path):
     table = other_views(tmp_path, "a,heart,atlas", "b,lung,atlas", "c,eye,vendor")
     lungs = [lung(site, number) for site in ("north", "south", "east") for number in range(3)]
     clips = view_clips(lungs, tmp_path, table)
-    folds = source_folds(clips, 2)
+    folds = patient_folds(clips, 2)
     assert sorted(source for fold in folds for source in fold) == [
         *("atlas", "east", "north", "south", "vendor")
     ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.dataset import LabelledClip, LeakError
+from lungline.core.evaluation.folds import deal_folds
 
 TEST_WORDS = {"test", "holdout", "hold-out", "held-out", "external", "val", "valid", "validation"}
 
@@ -47,29 +48,14 @@ def hold_out(clips: Sequence[LabelledClip], rule: str | None) -> list[LabelledCl
 def patient_folds(clips: Sequence[LabelledClip], count: int, seed: int = 0) -> list[set[str]]:
     """Each fold's patients: as a `fold` column says, or dealt so that both labels are spread."""
     if any(clip.columns.get("fold") for clip in clips):
-        return _given_folds(clips)
-    labels: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))
-    for clip in clips:
-        labels[clip.patient][(False, True, None).index(clip.trusted_label)] += 1
-    totals = np.maximum(np.sum(list(labels.values()), axis=0), 1)
-    shares = {patient: counts / totals * [1, 1, 0.1] for patient, counts in labels.items()}
-    patients = sorted(shares)
-    np.random.default_rng(seed).shuffle(patients)
-
-    folds: list[set[str]] = [set() for _ in range(min(count, len(patients)))]
-    filled = np.zeros((len(folds), 3))
-    for patient in sorted(patients, key=lambda patient: -shares[patient].sum()):
-        emptiest = np.lexsort((filled.sum(axis=1), filled @ shares[patient]))[0]
-        folds[emptiest].add(patient)
-        filled[emptiest] += shares[patient]
-    return folds
-
-
-def _given_folds(clips: Sequence[LabelledClip]) -> list[set[str]]:
-    folds: dict[str, set[str]] = defaultdict(set)
-    for clip in clips:
-        if not clip.columns.get("fold"):
-            raise LunglineError(f"{clip.file} has no fold. Give every clip one, or none.")
-        folds[clip.columns["fold"]].add(clip.patient)
-    refuse_leaks(clips, lambda clip: f"fold {clip.columns['fold']}")
+        if without := next((clip for clip in clips if not clip.columns.get("fold")), None):
+            raise LunglineError(f"{without.file} has no fold. Give every clip one, or none.")
+        refuse_leaks(clips, lambda clip: f"fold {clip.columns['fold']}")
+        names = [clip.columns["fold"] for clip in clips]
+    else:
+        labels = np.array([clip.trusted_label for clip in clips], float)
+        names = deal_folds([clip.patient for clip in clips], labels, count, seed).tolist()
+    folds = defaultdict(set)
+    for clip, name in zip(clips, names, strict=True):
+        folds[name].add(clip.patient)
     return [folds[name] for name in sorted(folds)]

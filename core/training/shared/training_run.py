@@ -11,7 +11,7 @@ from lungline.core.clinical.calls import Call, call
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.card_figures import figure
 from lungline.core.evaluation.dataset import LabelledClip
-from lungline.core.evaluation.statistics import Estimate, wilson
+from lungline.core.evaluation.statistics import Estimate, share_of
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
 from lungline.core.tables.csv_writer import Row, write_table
@@ -57,11 +57,13 @@ def train_classifier(
         readable_clips(clips, ARCHITECTURES[recipe.architecture].input, work / "frames", warn)
     )
 
-    # Named after the clips that loaded: one fewer would deal other folds under the kept models.
+    # Named after the folds too, so that a kept model is never tested on someone it trained on.
     sources = [clip.source for clip in loaded]
+    internal = [clip for clip in sources if clip not in external]
     folder = run_folder(
         work,
-        [(c.sha256, c.patient, c.trusted_label, c.columns.get("fold")) for c in sources],
+        [(c.sha256, c.patient, c.trusted_label) for c in sources],
+        [sorted(fold) for fold in patient_folds(internal, recipe.folds, seed)],
         [clip.sha256 for clip in external],
         (recipe.summary, recipe.architecture, recipe.steps, recipe.learning_rate, recipe.folds),
         start and start.card.version,
@@ -129,11 +131,13 @@ def _agreement(
     second: Sequence[Call],
     cohort: str = "The finished model on its own training files (not accuracy)",
 ) -> Figure:
-    share = float(np.mean([a.positive == b.positive for a, b in zip(first, second, strict=True)]))
+    share = share_of(
+        sum(a.positive == b.positive for a, b in zip(first, second, strict=True)), len(clips)
+    )
     patients = [clip.source.patient for clip in clips]
-    measured = figure(cohort, measure, Estimate(share, *wilson(share, len(clips))), patients)
+    measured = figure(cohort, measure, share, patients)
     # Rounded down, so that 98.97% cannot pass for 99%.
-    return replace(measured, value=int(share * 1000 + 1e-9) / 1000)
+    return replace(measured, value=int(share.value * 1000 + 1e-9) / 1000)
 
 
 def _carry_over(results: Sequence[HeldOut], final: dict[TrainingClip, Call]) -> Iterator[Figure]:

@@ -5,7 +5,6 @@ or a collection. So every split by patient is also a split by machine.
 """
 
 import csv
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,18 +30,6 @@ def view_clips(lungs: Sequence[LabelledClip], folder: Path, others: Path) -> lis
                 "be measured on one that it never saw."
             )
     return clips
-
-
-def source_folds(clips: Sequence[LabelledClip], count: int) -> list[set[str]]:
-    """Each fold's sources. Lung's and other organs' are dealt apart, the largest first."""
-    folds: list[set[str]] = [set() for _ in range(count)]
-    dealt: set[str] = set()
-    for label in (False, True):
-        sizes = Counter(clip.patient for clip in clips if clip.label is label)
-        for source in sorted(set(sizes) - dealt, key=lambda source: (-sizes[source], source)):
-            min(folds, key=lambda fold: sum(sizes[other] for other in fold)).add(source)
-        dealt |= set(sizes)
-    return [fold for fold in folds if fold]
 
 
 def _other_views(folder: Path, table: Path) -> Iterator[LabelledClip]:

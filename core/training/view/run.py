@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from lungline.core.evaluation.card_figures import figure
 from lungline.core.evaluation.dataset import LabelledClip
-from lungline.core.evaluation.statistics import Estimate, wilson
+from lungline.core.evaluation.statistics import share_of
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure, Task
 from lungline.core.inference.view_check import ViewCheck, named_limits
@@ -22,9 +22,9 @@ from lungline.core.training.shared.export import copy_bundle
 from lungline.core.training.shared.kept_models import run_folder
 from lungline.core.training.shared.networks import VIEW_INPUT
 from lungline.core.training.shared.provenance import describe_data
+from lungline.core.training.shared.splits import patient_folds
 
 from .card import KNOWN_FAILURES, METHOD, SUMMARY
-from .data import source_folds
 from .pools import POOLS, load_pool
 from .recipe import fit_view_model
 from .trials import (
@@ -59,9 +59,11 @@ def train_view_check(
     steps = steps or STEPS
     loaded = list(readable_clips(clips, VIEW_INPUT, work / "frames", warn))
     pools = {pool: load_pool(pool, steps, seed, work / "pools") for pool in POOLS}
-    held_sources = source_folds([clip.source for clip in loaded], folds or FOLDS)
+    # A `fold` column is by patient, so it may divide a source.
+    files = [replace(clip.source, columns={}) for clip in loaded]
+    held_sources = patient_folds(files, folds or FOLDS, seed)
     rows = [(clip.source.sha256, clip.source.patient, clip.label) for clip in loaded]
-    folder = run_folder(work, Task.VIEW, rows, steps, len(held_sources), seed)
+    folder = run_folder(work, Task.VIEW, rows, steps, list(map(sorted, held_sources)), seed)
     # A stream of its own, so that no simulated test picture is in the pools.
     rng = np.random.default_rng([seed, len(POOLS)])
     count = min(SIMULATED_TRIALS, steps)
@@ -126,10 +128,10 @@ def _figures(judged: Sequence[Judged]) -> Iterator[Figure]:
     for trial, limits in judged:
         cohorts[trial.cohort].append((trial, limits))
     for cohort, group in sorted(cohorts.items()):
-        share = float(np.mean([trial.refused(limits) for trial, limits in group]))
+        share = share_of(sum(trial.refused(limits) for trial, limits in group), len(group))
         measure = f"Refused ({'lower' if group[0][0].lung else 'higher'} is better)"
         sources = [trial.source for trial, _ in group]
-        refused = figure(cohort, measure, Estimate(share, *wilson(share, len(group))), sources)
+        refused = figure(cohort, measure, share, sources)
         yield replace(refused, patients=None)
         if group[0][0].lung and any(len(trial.readings) > 1 for trial, _ in group):
             lost = float(np.mean([1 - trial.passed(limits).mean() for trial, limits in group]))

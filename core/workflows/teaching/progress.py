@@ -1,10 +1,9 @@
 """How a learner is doing, beside the model on the same clips."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from lungline.core.evaluation.statistics import Confusion, Estimate, wilson
+from lungline.core.evaluation.statistics import Confusion, Estimate, share_of
 from lungline.core.store.quiz import Answer
 from lungline.core.tables.csv_writer import table_bytes
 
@@ -30,11 +29,11 @@ class AnswerTally(NamedTuple):
 
     @property
     def sensitivity(self) -> Estimate:
-        return _share(self.cells.tp, self.cells.tp + self.cells.fn)
+        return share_of(self.cells.tp, self.cells.tp + self.cells.fn)
 
     @property
     def specificity(self) -> Estimate:
-        return _share(self.cells.tn, self.cells.tn + self.cells.fp)
+        return share_of(self.cells.tn, self.cells.tn + self.cells.fp)
 
 
 class Standing(NamedTuple):
@@ -74,7 +73,3 @@ def results_csv(answers: Sequence[Answer], names: Mapping[str, str]) -> bytes:
         for answer in answers
     )
     return table_bytes(COLUMNS, rows)
-
-
-def _share(hits: int, n: int) -> Estimate:
-    return Estimate(hits / n, *wilson(hits / n, n)) if n else Estimate(math.nan)

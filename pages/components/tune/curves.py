@@ -6,7 +6,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import PAPER_POINTS, OperatingPoint
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.decision import Decision
-from lungline.core.evaluation.statistics import share_reaching
+from lungline.core.evaluation.grid import count_reaching
 from lungline.pages.components.common.charts import axis, share_axis, show_chart
 
 # Figure 9's thresholds, from dark to light.
@@ -26,7 +26,7 @@ def figure_9(decision: Decision) -> None:
     for panel, (measure, truth) in enumerate([("sensitivity", True), ("specificity", False)], 1):
         on_panel = {"xaxis": f"x{panel}", "yaxis": f"y{panel}", "showlegend": panel == 1}
         scores = cohort.scores[cohort.truth == truth]
-        flagged = np.transpose([share_reaching(column, thresholds) for column in scores.T])
+        flagged = count_reaching(scores, thresholds).T / len(scores)
         for (t, colour), shares in zip(
             shown.items(), flagged if truth else 1 - flagged, strict=True
         ):

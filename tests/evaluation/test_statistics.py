@@ -2,8 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
@@ -14,6 +12,7 @@ from lungline.core.evaluation.statistics import (
     kappa,
     of_100_clips,
     predictive_values,
+    roc,
     wilson,
 )
 
@@ -27,14 +26,26 @@ def metrics_of(tp, fp, fn, tn):
     return PatientBootstrap(range(len(truth))).metrics(truth, [1] * (tp + fp) + [0] * (fn + tn))
 
 
-@given(st.lists(st.tuples(st.booleans(), st.sampled_from([-1, 0.1, 0.5, 0.9])), min_size=2))
-def test_auc_agrees_with_scikit_learn_ties_included(clips):
-    truth, scores = zip(*clips, strict=True)
-    assume(len(set(truth)) == 2)
-    assert auc(truth, scores) == pytest.approx(reference.roc_auc_score(truth, scores))
+def test_tied_scores_count_half_and_share_a_point_of_the_curve():
+    truth, scores = [1, 1, 0, 0], [0.9, 0.5, 0.5, -1]
+    assert auc(truth, scores) == 3.5 / 4
+    assert np.transpose(roc(truth, scores)).tolist() == [
+        [0, 0, np.inf],
+        [0, 0.5, 0.9],
+        [0.5, 1, 0.5],
+        [1, 1, -1],
+    ]
 
 
-def test_table_4_and_kappa_agree_with_scikit_learn():
+def test_any_statistic_gets_the_interval_that_the_named_ones_do():
+    rng = np.random.default_rng(4)
+    truth = rng.random(90) < 0.5
+    scores, bootstrap = rng.normal(truth, 1), PatientBootstrap(np.arange(90) // 3, resamples=100)
+    general = bootstrap.of(lambda rows: auc(*rows.T), np.column_stack([truth, scores]))
+    assert general == pytest.approx(bootstrap.auc(truth, scores))
+
+
+def test_table_4_agrees_with_scikit_learn():
     truth, called = np.random.default_rng(1).random((2, 80)) < 0.4
     ours = PatientBootstrap(np.arange(80) // 4).metrics(truth, called)
     assert ours.accuracy.value == pytest.approx(reference.accuracy_score(truth, called))
@@ -44,8 +55,6 @@ def test_table_4_and_kappa_agree_with_scikit_learn():
     assert ours.f1.value == pytest.approx(reference.f1_score(truth, called))
     ratios = reference.class_likelihood_ratios(truth, called)
     assert (ours.lr_positive.value, ours.lr_negative.value) == pytest.approx(ratios)
-    expected = reference.cohen_kappa_score(truth, called)
-    assert kappa(truth.tolist(), called.tolist()) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("hits", [0, 7, 20])

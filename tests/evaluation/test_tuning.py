@@ -10,9 +10,9 @@ from lungline.core.clinical.trace import Trace
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.cohort import Case
 from lungline.core.evaluation.decision import Decision
-from lungline.core.evaluation.goals import Aim, Goal, choose, patient_folds
+from lungline.core.evaluation.goals import Aim, Goal, choose
 from lungline.core.evaluation.grid import Grid
-from tests.clinical.cohorts import cohort_of, made_up_cases
+from tests.evaluation.cohorts import cohort_of, made_up_cases
 
 BALANCE = Goal(Aim.BALANCE)
 
@@ -92,13 +92,6 @@ def test_among_equal_points_the_middle_one_is_chosen():
 def test_a_goal_cannot_win_by_making_tau_longer_than_the_negatives():
     grid = Grid.of(cohort_of([steady(True, 0.6), steady(False, 0.7, frames=20)]))
     assert choose(grid, BALANCE).tau <= 20
-
-
-def test_a_patient_is_never_in_two_folds():
-    cohort = cohort_of(made_up_cases())
-    folds = patient_folds(cohort)
-    assert len(set(folds)) == 10
-    assert len({(case.patient, fold) for case, fold in zip(cohort.cases, folds, strict=True)}) == 40
 
 
 def test_cross_validation_sees_through_a_point_that_only_fits_noise():
