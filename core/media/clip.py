@@ -85,6 +85,10 @@ def _reader_for(file: BinaryIO) -> Reader:
     if kind is None and head.startswith(b"PK\3\4"):
         raise UnreadableError("it is a zip or an Office file, not a clip; unpack a zip first")
     # Each decoding library takes a noticeable time to import, so only the one in use is loaded.
+    if kind is Format.SERIES:
+        from .readers.series_reader import SeriesReader
+
+        return SeriesReader(file, _reader_for)
     if kind is Format.DICOM:
         from .readers.dicom_reader import DicomReader
 

@@ -20,9 +20,13 @@ _THUMBNAIL_WORDS = {"thumb", "thumbs", "thumbnail", "thumbnails"}
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    """Something to open as a clip. Opening it may still fail, and then it is an error."""
+    """Something to open as a clip. Opening it may still fail, and then it is an error.
+
+    `frames` lists the files of a series that begins with this one; see `series`.
+    """
 
     path: Path
+    frames: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,15 @@
 from enum import Enum
 
 HEAD_BYTES = 132
+# A series of frames is packed as a zip, whose first name starts like this at its 30th byte.
+SERIES_FOLDER = "lungline-series/"
 
 
 class Format(Enum):
     DICOM = "DICOM"
     IMAGE = "image"
     VIDEO = "video"
+    SERIES = "series"
 
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
@@ -31,6 +34,8 @@ _VIDEO_STARTS = (
 
 def sniff(head: bytes) -> Format | None:
     """The format that a file starting with `head` announces, if any."""
+    if head.startswith(b"PK") and head.startswith(SERIES_FOLDER.encode(), 30):
+        return Format.SERIES
     # Before TIFF: a DICOM preamble may hold a TIFF header. Old exports have no preamble at all.
     if head[128:132] == b"DICM" or (head[:2] in (b"\2\0", b"\x08\0") and head[3:4] == b"\0"):
         return Format.DICOM

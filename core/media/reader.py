@@ -1,5 +1,6 @@
 """What a reader of one file format provides to `open_clip`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,6 +40,7 @@ class ClipInfo:
         mm_per_pixel: Scale of the picture.
         region: Where the scanner drew the scan: x0, y0, x1, y1 in picture pixels.
         is_still: The file holds a single image.
+        taken_s: When a DICOM file's first frame was taken, on the scanner's clock; or NaN.
         study: Patient and study of a DICOM file.
     """
 
@@ -48,6 +50,7 @@ class ClipInfo:
     region: tuple[int, int, int, int] | None = None
     is_still: bool = False
     study: Study | None = None
+    taken_s: float = math.nan
 
 
 class Picture(NamedTuple):

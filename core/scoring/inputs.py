@@ -4,16 +4,19 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from lungline.core.media.discovery import PassedOver, find_clips
+from lungline.core.media.series import join_series
 
 
 class Input(NamedTuple):
     """`file` is the path as found; `path` is absolute, for workers that run elsewhere.
 
     `is_file` is false for a missing path, and for a folder that is empty or cannot be listed.
+    `frames` are the files of a series that begins with this one.
     """
 
     file: str
@@ -21,6 +24,7 @@ class Input(NamedTuple):
     fingerprint: int
     size: int
     is_file: bool
+    frames: tuple[Path, ...] = ()
 
     @property
     def name_key(self) -> int:
@@ -30,29 +34,42 @@ class Input(NamedTuple):
 
 def find_inputs(paths: Sequence[str], settings: str) -> Iterator[Input | PassedOver]:
     """A folder without a clip is itself an input, so that it gets a row that says so."""
-    for given in paths:
-        is_empty = True
-        for entry in find_clips([given]):
-            if isinstance(entry, PassedOver):
-                yield entry
-                continue
-            is_empty = False
-            inside = entry.path.relative_to(given).parts
-            yield _input(os.path.join(given, *inside), settings)  # noqa: PTH118 - Path drops "./"
-        if is_empty:
-            yield _input(given, settings)
+    for is_folder, given in groupby(paths, os.path.isdir):
+        if is_folder:
+            for folder in given:
+                yield from _in_folder(folder, settings)
+            continue
+        # Files given together may be the frames of one series. Path would drop a "./".
+        named = list(given)
+        spelling = dict(zip(map(Path, named), named, strict=True))
+        for entry in join_series(find_clips(named)):
+            yield _input(spelling[entry.path], getattr(entry, "frames", ()), settings)
 
 
-def _input(file: str, settings: str) -> Input:
-    path = Path(file).absolute()
+def _in_folder(folder: str, settings: str) -> Iterator[Input | PassedOver]:
+    is_empty = True
+    for entry in join_series(find_clips([folder])):
+        if isinstance(entry, PassedOver):
+            yield entry
+            continue
+        is_empty = False
+        file = os.path.join(folder, *entry.path.relative_to(folder).parts)  # noqa: PTH118
+        yield _input(file, entry.frames, settings)
+    if is_empty:
+        yield _input(folder, (), settings)
+
+
+def _input(file: str, frames: tuple[Path, ...], settings: str) -> Input:
+    path, frames = Path(file).absolute(), tuple(frame.absolute() for frame in frames)
     try:
-        status = path.stat()
-        # A copy can keep the size and modification time, but it cannot keep the change time.
-        state = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        is_file = stat.S_ISREG(status.st_mode)
+        statuses = [each.stat() for each in frames or [path]]
     except OSError:
-        state, is_file = (0, 0, 0), False
-    return Input(file, path, _number((settings, file, str(path), state)), state[0], is_file)
+        statuses = []
+    # A copy can keep the size and modification time, but it cannot keep the change time.
+    state = [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses]
+    is_file = any(stat.S_ISREG(status.st_mode) for status in statuses)
+    size = sum(status.st_size for status in statuses)
+    return Input(file, path, _number((settings, file, str(path), state)), size, is_file, frames)
 
 
 def _number(value: object) -> int:

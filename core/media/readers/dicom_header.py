@@ -73,6 +73,13 @@ def why_not_a_clip(file: BinaryIO) -> str | None:
     return None
 
 
+def place_in_series(file: BinaryIO) -> tuple[tuple[str, ...], int, float]:
+    """A still's series, its number there and its time. A cine loop is in no series."""
+    header = read_header(file)
+    series = tuple(_text(header, key) for key in ("SeriesInstanceUID", "PatientID", "Rows"))
+    return series * (frame_count(header) == 1), int(header.InstanceNumber), _taken_s(header)
+
+
 def frame_count(header: pydicom.Dataset) -> int:
     return max(1, int(number(header, "NumberOfFrames") or 1))
 
@@ -96,6 +103,7 @@ def describe(header: pydicom.Dataset, count: int) -> ClipInfo:
         mm_per_pixel=spacing[1] * header.Rows / height if spacing else None,
         region=region,
         is_still=count == 1,
+        taken_s=_taken_s(header),
         study=Study(**{name: _text(header, key) for name, key in _STUDY_KEYWORDS.items()}),
     )
 
@@ -148,14 +156,22 @@ def _frame_time_s(groups: pydicom.Dataset) -> float:
     if offset_s is not None:
         return offset_s
     content = _item(groups, "FrameContentSequence")
-    return seconds(content.get("FrameAcquisitionDateTime") or content.get("FrameReferenceDateTime"))
+    return _seconds(
+        content.get("FrameAcquisitionDateTime") or content.get("FrameReferenceDateTime")
+    )
 
 
-def seconds(date_time: object) -> float:
+def _taken_s(header: pydicom.Dataset) -> float:
+    time = _text(header, "AcquisitionTime") or _text(header, "ContentTime")
+    day = _text(header, "ContentDate") or "20000101"
+    return _seconds(header.get("AcquisitionDateTime") or (time and day + time))
+
+
+def _seconds(date_time: object) -> float:
     """A DICOM date and time as seconds on its own clock, or NaN."""
     try:
         return (DT(str(date_time)).replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
-    except ValueError:
+    except (ValueError, AttributeError):  # An empty value is parsed as None.
         return math.nan
 
 
