@@ -13,13 +13,17 @@ import numpy as np
 _RATES, _PHASES = (
     grid.ravel() for grid in np.meshgrid(np.arange(14.0, 31), (np.arange(24) + 0.5) / 24)
 )
-_MEMORY_FRAMES, _LEVEL_FRAMES, _MIN_FRAMES = 48, 4, 4
+_MEMORY_FRAMES, _LEVEL_FRAMES, _SMEAR_FRAMES, _MIN_FRAMES = 48, 4, 8, 4
+# How far, in frames, the count may run ahead of the rate or fall behind it.
+_EARLY, _LATE = -0.25, 1.5
 # Changes are compared as logarithms, with limits, so that one jolt of the probe settles nothing.
 _FLOOR, _MAX_SWING = 0.01, 0.7
 # The evidence needed, in standard errors, and by how much new frames must change more. Most
 # recordings above this rate are of slower scanners, so they need less.
 _FAST_FPS = 45
-_NEEDED, _NEEDED_WHEN_FAST = (3.8, 0.3), (2.0, 0.1)
+_NEEDED, _NEEDED_WHEN_FAST = (3.8, 0.3), (1.5, 0.03)
+# Where the frames between beats change more than this, the beat is only the encoder's.
+_MOST_SMEAR = 0.036
 
 
 class Cadence:
@@ -32,6 +36,7 @@ class Cadence:
         # Fading sums: of frames, swings, their squares and time; and for each rate and phase, of
         # the frames that it calls new, and of their swings.
         self._sums = np.zeros(4)
+        self._smear = self._owed = 0.0
         self._new, self._swing_when_new = np.zeros((2, len(_RATES)))
 
     def is_new(self, change: float, time_s: float) -> bool | None:
@@ -52,7 +57,16 @@ class Cadence:
         best = int(evidence.argmax())
         sure, contrast = _NEEDED_WHEN_FAST if frames > _FAST_FPS * span_s else _NEEDED
         is_plain = evidence[best] > sure and together[best] > contrast * spread[best]
-        return bool(is_new[best]) if is_plain and frames >= _MIN_FRAMES else None
+        if not is_new[best]:
+            self._smear += (change - self._smear) / min(frames / 2 + 0.5, _SMEAR_FRAMES)
+        if not is_plain or frames < _MIN_FRAMES or self._smear > _MOST_SMEAR:
+            self._owed = 0.0
+            return None
+        # The best phase shifts as evidence comes in, which must not add or lose frames.
+        self._owed += _RATES[best] * min(interval_s, 1 / _RATES[best])
+        counts = bool(self._owed > (_EARLY if is_new[best] else _LATE))
+        self._owed -= counts
+        return counts
 
     def _swing(self, level: float) -> float:
         """How far this change is from the last few."""

@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC
 from typing import Any, BinaryIO
 
 import pydicom
@@ -170,7 +170,7 @@ def _taken_s(header: pydicom.Dataset) -> float:
 def _seconds(date_time: object) -> float:
     """A DICOM date and time as seconds on its own clock, or NaN."""
     try:
-        return (DT(str(date_time)).replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
+        return DT(str(date_time)).replace(tzinfo=UTC).timestamp()
     except (ValueError, AttributeError):  # An empty value is parsed as None.
         return math.nan
 
