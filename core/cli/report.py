@@ -12,7 +12,8 @@ from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.files import atomic_write
 from lungline.core.inference.models import load_models
-from lungline.core.media.discovery import PassedOver, find_clips
+from lungline.core.media.discovery import Found, PassedOver, find_clips
+from lungline.core.media.series import as_one_file, join_series
 from lungline.core.reports.exam.content import Report
 from lungline.core.reports.exam.formats import ReportFormat
 from lungline.core.reports.exam.from_files import report_on_files
@@ -91,6 +92,7 @@ def command(
                 protocol=Protocol(protocol) if protocol else None,
                 simulated=simulated,
                 progress=progress,
+                packed=clips,
             )
     errors = [clip.error for clip in report.clips if clip.error]
     tell(*errors)
@@ -106,19 +108,21 @@ def command(
     sys.exit(1 if errors else 0)
 
 
-def _clips_in(paths: tuple[str, ...], outs: tuple[Path, ...]) -> list[Path]:
+def _clips_in(paths: tuple[str, ...], outs: tuple[Path, ...]) -> dict[Path, Path]:
+    """Each clip's path, with the file to read: the same, unless it begins a series."""
     written = {out.resolve() for out in outs}
-    clips: dict[Path, Path] = {}
-    for entry in find_clips(paths):
+    clips: dict[Path, Found] = {}
+    for entry in join_series(find_clips(paths)):
         if isinstance(entry, PassedOver):
             tell(f"Passed over {entry.path}: {entry.reason}")
         elif entry.path.resolve() in written:
             raise LunglineError(f"{entry.path} is one of the clips. Write the report elsewhere.")
         else:
-            clips.setdefault(entry.path.resolve(), entry.path)
+            clips.setdefault(entry.path.resolve(), entry)
     if not clips:
         raise LunglineError(f"There are no clips in {', '.join(paths)}.")
-    return list(clips.values())
+    hold = click.get_current_context().with_resource
+    return {found.path: hold(as_one_file(found)) for found in clips.values()}
 
 
 def _on_stored_exam(wanted: str, model_folders: tuple[str, ...], chosen: Thresholds) -> Report:

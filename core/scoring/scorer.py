@@ -12,6 +12,8 @@ from lungline.core.files import checksum
 from lungline.core.inference.analyser import Progress
 from lungline.core.inference.bundle import Bundle, BundleError
 from lungline.core.inference.models import Models
+from lungline.core.media.discovery import Found
+from lungline.core.media.series import as_one_file
 from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.tables.trace_rows import trace_rows
 
@@ -83,10 +85,11 @@ class Scorer:
             if item.path.is_dir():
                 next(item.path.iterdir(), None)  # raises if the folder cannot be listed
                 return self.failure(item, "the folder holds no video, image or DICOM file")
-            score = score_clip(
-                item.path, self._models, self._points, threads=threads, progress=progress
-            )
-            sha256 = checksum(item.path)
+            with as_one_file(Found(item.path, item.frames)) as path:
+                score = score_clip(
+                    path, self._models, self._points, threads=threads, progress=progress
+                )
+                sha256 = checksum(path)
         except BundleError:
             raise
         except LunglineError as error:

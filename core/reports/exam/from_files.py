@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
@@ -27,11 +28,17 @@ def report_on_files(
     protocol: Protocol | None = None,
     simulated: bool = False,
     progress: Progress | None = None,
+    packed: Mapping[Path, Path] = MappingProxyType({}),
 ) -> Report:
-    """With a protocol, a clip goes on the chest map if no other name points to the same zone."""
-    clips = [_reported(path, models, points, simulated, progress) for path in paths]
+    """With a protocol, a clip goes on the chest map if no other name points to the same zone.
+
+    `packed` has the whole of each series that one of `paths` begins.
+    """
+    clips, places = [], []
+    for path in paths:
+        clips.append(_reported(packed.get(path, path), models, points, simulated, progress))
+        places.append(Path(os.path.normpath(path.absolute())))
     # Scanners call every patient's first clip the same, so the folders that differ stay in a name.
-    places = [Path(os.path.normpath(clip.path.absolute())) for clip in clips]
     shared = os.path.commonpath([place.parent for place in places])
     clips = [
         replace(clip, name=place.relative_to(shared).as_posix())
