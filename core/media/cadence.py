@@ -55,7 +55,8 @@ class Cadence:
         spread = self._new * (1 - self._new / frames) + 1e-6
         evidence = together / np.sqrt(spread * (squares - total**2 / frames + 1e-6) / frames)
         best = int(evidence.argmax())
-        sure, contrast = _NEEDED_WHEN_FAST if frames > _FAST_FPS * span_s else _NEEDED
+        is_fast = frames > _FAST_FPS * span_s
+        sure, contrast = _NEEDED_WHEN_FAST if is_fast else _NEEDED
         is_plain = evidence[best] > sure and together[best] > contrast * spread[best]
         if not is_new[best]:
             self._smear += (change - self._smear) / min(frames / 2 + 0.5, _SMEAR_FRAMES)
@@ -66,7 +67,8 @@ class Cadence:
         self._owed += _RATES[best] * min(interval_s, 1 / _RATES[best])
         counts = bool(self._owed > (_EARLY if is_new[best] else _LATE))
         self._owed -= counts
-        return counts
+        # In a slow recording the beat may be the echo of a slower one, so it only finds repeats.
+        return None if counts and not is_fast else counts
 
     def _swing(self, level: float) -> float:
         """How far this change is from the last few."""
