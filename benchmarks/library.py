@@ -19,11 +19,13 @@ from lungline.core.inference.models import Models, shipped_models
 from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.library import Library
 from lungline.core.store.readings import Reading, insert_readings
-from lungline.core.store.worklist import CallFilter, Disagreement, Order, Query, Worklist
 from lungline.core.tables.csv_writer import table_bytes, write_table
 from lungline.core.tables.labels import read_labels
+from lungline.core.workflows.door import Door
+from lungline.core.workflows.door.worklist import CallFilter, Disagreement, Order, Query
 from lungline.core.workflows.exports import LABEL_COLUMNS, label_rows
 from lungline.core.workflows.labelling import apply_labels
+from lungline.core.workflows.library_cohort import library_cohort
 from tests.store.made import analysis_with, insert_clip, still, video
 
 B_LINES = Finding.B_LINES
@@ -57,23 +59,32 @@ def report(what: str, job: Callable[[], object], repeats: int = 5) -> None:
 
 
 def measure(library: Library, models: Models) -> None:
+    worklist = Door.open(library.home).worklist
+
     def first_page(query: Query) -> None:
-        worklist = Worklist(library, models, B_LINES)
-        worklist.rows(worklist.select(query)[:_PAGE])
+        worklist.rows(query, worklist.select(query)[:_PAGE])
 
     report("open the library", lambda: Library.open(library.home))
-    report("worklist, first time at a new τ", lambda: first_page(Query()), 1)
+    report(
+        "worklist by score, first time at new thresholds",
+        lambda: first_page(Query(finding=B_LINES, order=Order.HIGHEST)),
+        1,
+    )
     for what, query in {
-        "newest first": Query(),
-        "closest to the threshold": Query(order=Order.CLOSEST),
-        "detected, by name": Query(call=CallFilter.POSITIVE, order=Order.NAME),
-        "model and label disagree": Query(disagreement=Disagreement.WITH_MODEL),
-        "readers disagree": Query(disagreement=Disagreement.BETWEEN_READERS),
-        "one patient": Query(patient="patient-7"),
-        "search by name": Query(text="clip-12"),
+        "newest first": Query(
+            finding=B_LINES,
+        ),
+        "closest to the threshold": Query(finding=B_LINES, order=Order.CLOSEST),
+        "detected, by name": Query(finding=B_LINES, call=CallFilter.POSITIVE, order=Order.NAME),
+        "model and label disagree": Query(finding=B_LINES, disagreement=Disagreement.WITH_MODEL),
+        "readers disagree": Query(finding=B_LINES, disagreement=Disagreement.BETWEEN_READERS),
+        "one patient": Query(finding=B_LINES, patient="patient-7"),
+        "search by name": Query(finding=B_LINES, text="clip-12"),
     }.items():
         report(f"worklist, {what}", lambda query=query: first_page(query))  # type: ignore[misc]
-    report("cohort for tuning, with every trace", lambda: library.cohort(B_LINES, models), 3)
+    report(
+        "cohort for tuning, with every trace", lambda: library_cohort(library, B_LINES, models), 3
+    )
     report(
         "agreement of two readers", lambda: agreement(library.readings, B_LINES, "First", "Second")
     )

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from lungline.pages.components.common.page import page
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.library.activity import activity
 from lungline.pages.components.library.adding import adding_tab
 from lungline.pages.components.library.agreement import agreement_tab
@@ -20,8 +20,8 @@ TABS = {
 with page("Library"):
     with st.container():
         activity()
-    if not library().clips.count():
-        if not library().imports.pending():
+    if not door().clips.count():
+        if not door().intake.pending():
             st.info("The library is empty. Add your own clips, or start with the public ones.")
         adding_tab()
     else:

@@ -4,20 +4,22 @@ import streamlit as st
 
 from lungline.pages.components.common.page import page
 from lungline.pages.components.common.preset_list import preset_list
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.models.adding import add_model_dialog
 from lungline.pages.components.models.card import show_card, title_of
 from lungline.pages.components.models.choosing import choose_model, in_use
 
 with page("Models"):
-    shelf = library().shelf
-    listing = shelf.listing()
+    registry = door().models
+    listing = registry.listing()
     for problem in listing.problems:
         st.warning(plain(problem), icon=":material/error:")
-    if set(shelf.chosen()) - {bundle.folder for bundle in listing.bundles}:
+    if set(registry.chosen()) - {bundle.folder for bundle in listing.bundles}:
         st.error("A model that was chosen is missing or damaged, so no clip can be analysed.")
-        st.button("Go back to the shipped models", type="primary", on_click=shelf.choose_defaults)
+        st.button(
+            "Go back to the shipped models", type="primary", on_click=registry.choose_defaults
+        )
 
     classifiers_first = sorted(listing.bundles, key=lambda bundle: not bundle.card.findings)
     titles = {bundle.card.task: plain(title_of(bundle.card)) for bundle in classifiers_first}

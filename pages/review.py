@@ -23,4 +23,5 @@ with page("Review"):
     with top:
         toolbar(place)
     with nameless(place.link.present), opening(messages) as progress, body:
-        workspace(open_case(place.clip, progress), place)
+        open_case(place.clip, progress)
+        workspace(place)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import click
@@ -9,21 +10,20 @@ from tqdm import tqdm
 
 from lungline.core.errors import LunglineError
 from lungline.core.files import atomic_write
-from lungline.core.store.imports import Outcome
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import CREDITS, PublicClip, read_catalogue, sample
 from lungline.core.tables.csv_writer import write_table
 from lungline.core.tables.destinations import check_document, check_table
 from lungline.core.tables.labels import read_labels
+from lungline.core.workflows.door import Door
+from lungline.core.workflows.door.intake import Outcome
 from lungline.core.workflows.download import (
     TERMS,
     download_to_folder,
-    download_to_library,
     licence_summary,
 )
 from lungline.core.workflows.exports import BOXES_START, LABEL_COLUMNS, boxes_as_coco, label_rows
 from lungline.core.workflows.labelling import apply_labels
-from lungline.core.workflows.worker import analyse_waiting
 
 from .console import printable, progress_bar, tell
 
@@ -57,7 +57,7 @@ def download(dataset: str | None, few: bool, folder: Path | None) -> None:
         if folder:
             failures = download_to_folder(clips, folder, progress)
         else:
-            failures = download_to_library(clips, Library.open(), progress)
+            failures = Door.open().intake.download(clips, progress)
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
         present = [vars(clip) for clip in read_catalogue() if (folder / clip.file).exists()]
@@ -76,17 +76,16 @@ def licences() -> None:
 
 @command.command("import")
 @click.argument("paths", nargs=-1, type=_EXISTING)
-@click.option("--analyse/--no-analyse", default=True, help="Or leave that to the Library page.")
+@click.option("--analyse/--no-analyse", default=True, help="Or leave that to the app.")
 def import_(paths: tuple[Path, ...], analyse: bool) -> None:
     """Import files, folders and zips. With no path, finish what was interrupted."""
-    library = Library.open()
-    for path in paths:
-        library.imports.queue(path)
+    door = Door.open()
+    # A running app may finish one of these first, and it is still to be reported.
+    queued = [door.intake.queue(path) for path in paths]
     items = []
-    for pending in library.imports.pending():
+    for import_id in dict.fromkeys([*queued, *(each.id for each in door.intake.pending())]):
         with progress_bar("Importing", "files") as progress:
-            library.imports.run(pending.id, progress)
-        items += library.imports.items(pending.id)
+            items += door.intake.run(import_id, progress)
     if not items:
         click.echo("There are no files to import.")
     for item in items:
@@ -96,9 +95,7 @@ def import_(paths: tuple[Path, ...], analyse: bool) -> None:
         click.echo(f"{outcome}: {count}")
     failures = [item.reason for item in items if item.outcome is Outcome.FAILED]
     if analyse:
-        models = library.shelf.load()
-        waiting = tqdm(library.analyses.waiting(models.key), "Analysing", unit="clip", disable=None)
-        failures += filter(None, (analyse_waiting(library, clip, models) for clip in waiting))
+        failures += door.jobs.analyse(partial(tqdm, desc="Analysing", unit="clip", disable=None))
     _fail_on(failures)
 
 

@@ -21,7 +21,7 @@ from lungline.core.inference.models import Models, load_models
 from lungline.core.reports.accuracy import as_text
 from lungline.core.reports.evaluation.files import OUTPUTS, write_evaluation
 from lungline.core.reports.evaluation.sections import box_section, facts, sections
-from lungline.core.store.library import preset_points
+from lungline.core.workflows.door.presets import preset_points
 
 from .console import tell
 

@@ -54,7 +54,7 @@ class Thresholds:
         """An option wins over the preset, that over `usual`, and that over the models' own."""
         points = with_defaults(usual, models)
         if self.preset is not None:
-            from lungline.core.store.library import preset_points  # the store is slow to import
+            from lungline.core.workflows.door.presets import preset_points  # slow to import
 
             points |= preset_points(self.preset, models)
         given = {

@@ -102,14 +102,12 @@ def command(
 
 
 def _save(decision: Decision, name: str, version: str) -> None:
-    from lungline.core.store.library import Library
     from lungline.core.workflows.decisions import preset_of
+    from lungline.core.workflows.door import Door
 
-    library, preset = Library.open(), preset_of(decision, name, version)
-    earlier = library.presets.get(preset.finding, preset.name)
-    # A preset for another model must not push aside the one that pages are using.
-    applies = library.shelf.load().versions.get(preset.finding) == version
-    library.presets.save(preset, activate=applies)
+    presets, preset = Door.open().presets, preset_of(decision, name, version)
+    earlier = presets.get(preset.finding, preset.name)
+    applies = presets.save(preset)
     replaced = f", in place of {earlier.point}" if earlier else ""
     use = "Pages now start from it." if applies else "The app uses another model."
     click.echo(printable(f"Saved the preset “{preset.name}” for model {version}{replaced}. {use}"))

@@ -1,4 +1,4 @@
-"""Where cohorts come from: a pair of tables, the shipped reference scores, or the library."""
+"""Where cohorts come from: a pair of tables, or the shipped reference scores."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,6 @@ from lungline.core.tables.sheets import TableFile
 from lungline.core.tables.trace_rows import HELD_OUT
 from lungline.core.tables.trace_table import TraceTable, read_traces
 from lungline.core.wording import counted
-from lungline.core.workflows.library_cohort import LibraryCohort
 
 from .cohort import Case, Cohort
 from .training_overlap import KnownFile, TrainingOverlap
@@ -64,7 +63,7 @@ def cohort_from_tables(
         trace, trained_on = table.traces[name], not out_of_fold and overlap.includes(files[name])
         cases.append(Case(name, truth, trace, row.patient, columns, sha256, doubtful, trained_on))
 
-    notes = _notes({f"No label for {finding.noun}": len(table.traces) - len(cases)})
+    notes = left_out_notes({f"No label for {finding.noun}": len(table.traces) - len(cases)})
     cohort = Cohort.gather(
         finding, table.name, cases, model_version=version, out_of_fold=out_of_fold, notes=notes
     )
@@ -79,32 +78,6 @@ def reference_cohort(finding: Finding, folder: Path = REFERENCE) -> Cohort:
     return replace(cohort, name="The reference cohort", model_version=version, out_of_fold=True)
 
 
-def library_cohort(
-    finding: Finding, stored: LibraryCohort, version: str, name: str, total: int = 0
-) -> Cohort:
-    """Given the `total` of clips in the library, the notes count the unlabelled ones too."""
-    cases = (
-        Case(
-            member.clip.name,
-            member.label,
-            member.trace,
-            member.clip.patient,
-            member.attributes,
-            member.clip.id,
-            trained_on=member.trained_on,
-        )
-        for member in stored.clips
-    )
-    left_out = {
-        "Doubtful label": stored.doubtful,
-        "Simulated": stored.simulated,
-        "Not analysed by this model yet (see the Library page)": stored.unanalysed,
-    }
-    unlabelled = total - len(stored.clips) - sum(left_out.values())
-    left_out[f"No label for {finding.noun}"] = max(unlabelled, 0)
-    return Cohort.gather(finding, name, cases, model_version=version, notes=_notes(left_out))
-
-
 def _one_model(table: TraceTable) -> tuple[str | None, bool]:
     """The version that the traces name, and whether they are out of fold."""
     if len(table.versions) > 1:
@@ -116,5 +89,5 @@ def _one_model(table: TraceTable) -> tuple[str | None, bool]:
     return stated.removesuffix(HELD_OUT) or None, stated.endswith(HELD_OUT)
 
 
-def _notes(left_out: dict[str, int]) -> Iterator[str]:
+def left_out_notes(left_out: dict[str, int]) -> Iterator[str]:
     return (f"{why}: {counted(clips, 'clip')}." for why, clips in left_out.items() if clips)

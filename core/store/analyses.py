@@ -1,34 +1,39 @@
 """What the models said about each clip, computed once for each set of model versions."""
 
 import sqlite3
-import threading
+from contextlib import suppress
 from functools import lru_cache
-from weakref import WeakValueDictionary
+from pathlib import Path
 
 from lungline.core.inference.analyser import Progress, Read, analyse_clip, plain_read
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
+from lungline.core.media.beam import Beam
 from lungline.core.media.errors import MediaError
 
+from .claims import claim
 from .clips import Clips
 from .corrections import Corrections, stored_mask
-from .database import Database
+from .database import Database, StoreError
 from .thumbnails import make_thumbnail
 from .traces import insert_trace
 
 _KEPT_UNPACKED = 4
+_KEPT_UNSAVED = 16  # an exam's worth
 _UNANALYSED = (
     "FROM clips WHERE NOT EXISTS (SELECT 1 FROM analyses WHERE clip_id = clips.id AND models = ?)"
 )
 
 
 class Analyses:
-    def __init__(self, database: Database, clips: Clips, corrections: Corrections) -> None:
+    def __init__(
+        self, database: Database, clips: Clips, corrections: Corrections, claims: Path
+    ) -> None:
         self._database = database
         self._clips = clips
         self._corrections = corrections
-        self._in_progress: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._guard = threading.Lock()
+        self._claims = claims
+        self._unsaved: dict[tuple[str, str, Beam | None], Analysis] = {}
         # Unpacking ten minutes takes 60 ms. A row's id is never used again, so none goes stale.
         self._unpacked = lru_cache(_KEPT_UNPACKED)(self._unpack)
 
@@ -39,12 +44,17 @@ class Analyses:
         progress: Progress | None = None,
         read: Read = plain_read,
     ) -> Analysis:
-        """The stored analysis, or a new one. Whoever asks second waits for the first."""
-        with self._guard:
-            lock = self._in_progress.setdefault(clip_id, threading.Lock())
-        with lock:
-            stored = self.stored(clip_id, models.key)
-            return self._analyse(clip_id, models, progress, read) if stored is None else stored
+        """The stored analysis, or a new one. Whoever asks second waits for the first.
+
+        One that cannot be stored, as on a full disk, is still returned.
+        """
+        if (stored := self.stored(clip_id, models.key)) is not None:
+            return stored
+        wanted = (clip_id, models.key, self._corrections.mask(clip_id))
+        if wanted not in self._unsaved:
+            with suppress(StoreError):
+                return self.work_on(clip_id, models, progress, read)
+        return self._unsaved.get(wanted) or self.work_on(clip_id, models, progress, read)
 
     def stored(self, clip_id: str, models_key: str) -> Analysis | None:
         query = "SELECT id FROM analyses WHERE clip_id = ? AND models = ? AND error IS NULL"
@@ -59,6 +69,18 @@ class Analyses:
     def count_waiting(self, models_key: str) -> int:
         return self._database.value(f"SELECT count(*) {_UNANALYSED}", (models_key,))
 
+    def failures(self, models_key: str) -> dict[str, str]:
+        """Clip id to why it could not be analysed."""
+        query = "SELECT clip_id, error FROM analyses WHERE models = ? AND error IS NOT NULL"
+        return dict(map(tuple, self._database.rows(query, (models_key,))))
+
+    def thumbnail(self, clip_id: str, models_key: str) -> bytes | None:
+        return self._database.value(
+            "SELECT jpeg FROM analyses JOIN thumbnails ON analysis_id = id"
+            " WHERE clip_id = ? AND models = ?",
+            (clip_id, models_key),
+        )
+
     def record_failure(self, clip_id: str, models_key: str, message: str) -> None:
         """Keep the clip out of the background queue. Opening it still tries again."""
         self._database.execute(
@@ -71,24 +93,48 @@ class Analyses:
         data = self._database.value(query, (analysis_id,))
         return Analysis.from_bytes(data) if data else None
 
-    def _analyse(
-        self, clip_id: str, models: Models, progress: Progress | None, read: Read
+    def work_on(
+        self,
+        clip_id: str,
+        models: Models,
+        progress: Progress | None = None,
+        read: Read = plain_read,
+        *,
+        wait: bool = True,
     ) -> Analysis:
+        """Analyse the clip under a claim, and store the result or raise `StoreError`."""
         clip, path = self._clips.get(clip_id), self._clips.path(clip_id)
-        beam = self._corrections.mask(clip_id)
-        try:
-            analysis = analyse_clip(
-                path, models, beam=beam, name=clip.name, progress=progress, read=read
-            )
-        except MediaError as error:
-            self.record_failure(clip_id, models.key, str(error))
-            raise
-        thumbnail = make_thumbnail(path, analysis)
-        with self._database.write() as db:
-            # If the mask was corrected meanwhile, this result is already out of date.
-            if stored_mask(db, clip_id) == beam:
-                insert_analysis(db, clip_id, models.key, analysis, thumbnail)
+        with claim(self._claims / clip.id, wait=wait) as held:
+            if (stored := self.stored(clip_id, models.key)) is not None:
+                return stored
+            beam = self._corrections.mask(clip_id)
+            if held.after_a_death:  # Callbacks and loaded networks cannot go to another process.
+                models, progress, read = Models(*models.bundles), None, plain_read
+            try:
+                analysis, thumbnail = held.run(
+                    clip.name, _analysed, path, models, beam, clip.name, progress, read
+                )
+            except MediaError as error:
+                with suppress(StoreError):
+                    self.record_failure(clip_id, models.key, str(error))
+                raise
+            try:
+                with self._database.write() as db:
+                    # If the mask was corrected meanwhile, this result is already out of date.
+                    if stored_mask(db, clip_id) == beam:
+                        insert_analysis(db, clip_id, models.key, analysis, thumbnail)
+            except StoreError:
+                latest = list(self._unsaved.items())[1 - _KEPT_UNSAVED :]
+                self._unsaved = dict(latest) | {(clip_id, models.key, beam): analysis}
+                raise
         return analysis
+
+
+def _analysed(
+    path: Path, models: Models, beam: Beam | None, name: str, progress: Progress | None, read: Read
+) -> tuple[Analysis, bytes | None]:
+    analysis = analyse_clip(path, models, beam=beam, name=name, progress=progress, read=read)
+    return analysis, make_thumbnail(path, analysis)
 
 
 def insert_analysis(

@@ -2,10 +2,12 @@
 
 import os
 import shutil
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from .database import Database, storage_errors
+from .database import Database, DiskFullError, storage_errors
 
 
 class ClipFiles:
@@ -18,12 +20,14 @@ class ClipFiles:
         self._database = database
         self.folder = home / "clips"
         self._derived = home / "derived"
-        for folder in (self.folder, self._derived):
-            folder.mkdir(mode=0o700, exist_ok=True)
+        self.claims = home / "claims"
+        for folder in (self.folder, self._derived, self.claims):
+            with suppress(OSError):
+                folder.mkdir(mode=0o700, exist_ok=True)
 
     def derived_folder(self, clip_id: str) -> Path:
         folder = self._derived / clip_id
-        with storage_errors():
+        with suppress(OSError):  # Whoever writes there finds out; a reader need not.
             folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
@@ -38,9 +42,35 @@ class ClipFiles:
         with self._database.write() as db:
             orphans = "SELECT file FROM loose_files WHERE file NOT IN (SELECT file FROM clips)"
             for (file,) in db.execute(orphans).fetchall():
-                (self.folder / file).unlink(missing_ok=True)
-                shutil.rmtree(self._derived / Path(file).stem, ignore_errors=True)
+                self._remove(file)
             db.execute("DELETE FROM loose_files")
+
+    def delete(self, clip_ids: Iterable[str]) -> None:
+        """Remove clips with everything derived from them or said about them."""
+        ids = [(clip_id,) for clip_id in clip_ids]
+        try:
+            self._delete_rows(ids)
+        except DiskFullError:
+            # A clip's own files make the room for its rows to go, one clip at a time.
+            with self._database.reserve_freed():
+                for each in ids:
+                    for (file,) in self._database.rows("SELECT file FROM clips WHERE id = ?", each):
+                        self._remove(file)
+                    self._delete_rows([each])
+
+    def _delete_rows(self, ids: list[tuple[str]]) -> None:
+        with self._database.write() as db:
+            db.executemany(
+                "INSERT OR IGNORE INTO loose_files SELECT file FROM clips WHERE id = ?", ids
+            )
+            db.executemany("DELETE FROM clips WHERE id = ?", ids)
+        self.sweep()
+
+    def _remove(self, file: str) -> None:
+        with storage_errors():
+            for path in (self.folder / file, *self.claims.glob(f"{Path(file).stem}.*")):
+                path.unlink(missing_ok=True)
+        shutil.rmtree(self._derived / Path(file).stem, ignore_errors=True)
 
 
 def write_private(source: BinaryIO, path: Path) -> None:

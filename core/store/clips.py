@@ -181,13 +181,7 @@ class Clips:
 
     def delete(self, clip_ids: Iterable[str]) -> None:
         """Remove clips with everything derived from them or said about them."""
-        ids = [(clip_id,) for clip_id in clip_ids]
-        with self._database.write() as db:
-            db.executemany(
-                "INSERT OR IGNORE INTO loose_files SELECT file FROM clips WHERE id = ?", ids
-            )
-            db.executemany("DELETE FROM clips WHERE id = ?", ids)
-        self._files.sweep()
+        self._files.delete(clip_ids)
 
 
 def clip_record(row: sqlite3.Row) -> ClipRecord:

@@ -3,7 +3,7 @@
 import errno
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,20 @@ from lungline.core.errors import LunglineError
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
+RESERVE = "reserve"
+
 _WAIT_FOR_LOCK_S = 60
+_RESERVE_BYTES = 2**20
 _DISK_FULL = "The disk is full. Everything saved before is safe; free some space and try again."
+_READ_ONLY = "The library is read-only, so nothing can be saved or deleted. You can still look."
 
 
 class StoreError(LunglineError):
     """The library itself cannot be read or written, as opposed to one bad clip."""
+
+
+class DiskFullError(StoreError):
+    pass
 
 
 class Database:
@@ -33,6 +41,12 @@ class Database:
             # SQLite gives its journal the permissions of this file.
             if not path.exists():
                 path.touch(mode=0o600)
+
+    @property
+    def changed_at(self) -> int:
+        """When any process last wrote to it."""
+        with storage_errors():
+            return self.path.stat().st_mtime_ns
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -60,6 +74,31 @@ class Database:
         with self.write() as connection:
             connection.execute(sql, parameters)
 
+    def keep_reserve(self) -> None:
+        """Set some disk space aside, since SQLite needs room for its journal even to delete."""
+        reserve = self.path.with_name(RESERVE)
+        with suppress(OSError):
+            if not reserve.exists() or reserve.stat().st_size < _RESERVE_BYTES:
+                reserve.touch(mode=0o600)
+                reserve.write_bytes(bytes(_RESERVE_BYTES))
+
+    def execute_in_reserve(self, sql: str, parameters: Parameters = ()) -> None:
+        """For the few writes that must succeed on a full disk."""
+        try:
+            self.execute(sql, parameters)
+        except DiskFullError:
+            with self.reserve_freed():
+                self.execute(sql, parameters)
+
+    @contextmanager
+    def reserve_freed(self) -> Iterator[None]:
+        with storage_errors():
+            self.path.with_name(RESERVE).unlink(missing_ok=True)
+        try:
+            yield
+        finally:
+            self.keep_reserve()
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         with (
@@ -67,6 +106,8 @@ class Database:
             closing(sqlite3.connect(self.path, _WAIT_FOR_LOCK_S, isolation_level=None)) as db,
         ):
             db.row_factory = sqlite3.Row
+            # SQLite's own case folding knows only ASCII.
+            db.create_function("casefold", 1, str.casefold, deterministic=True)
             # Deleted rows are overwritten, and sorting never spills into the shared temp folder.
             db.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
@@ -86,11 +127,15 @@ def storage_errors() -> Iterator[None]:
         if code == "SQLITE_CONSTRAINT_FOREIGNKEY":
             raise LunglineError("That clip is no longer in the library.") from error
         if code == "SQLITE_FULL":
-            raise StoreError(_DISK_FULL) from error
+            raise DiskFullError(_DISK_FULL) from error
+        if code.startswith("SQLITE_READONLY"):
+            raise StoreError(_READ_ONLY) from error
         raise StoreError(f"The library's database cannot be used: {error}.") from error
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise StoreError(_DISK_FULL) from error
+            raise DiskFullError(_DISK_FULL) from error
+        if error.errno == errno.EROFS:
+            raise StoreError(_READ_ONLY) from error
         raise StoreError(f"The library's files cannot be used: {error.strerror}.") from error
 
 

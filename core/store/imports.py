@@ -11,19 +11,19 @@ from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock, Timeout
-
 from lungline.core.errors import LunglineError
 from lungline.core.media.archive import extract_zip
 from lungline.core.media.discovery import Found, PassedOver, find_clips
 
-from .attempts import attempt
+from .claims import Claim, ClaimedError, claim
 from .clip_files import write_private
-from .clips import Clips, storable
-from .database import Database, StoreError, storage_errors
+from .clips import Added, Clips, storable
+from .database import Database, StoreError
 from .scratch import Scratch
 
 Progress = Callable[[int, int], object]
+
+_UNFINISHED = "SELECT 1 FROM imports WHERE id = ? AND source IS NOT NULL"
 
 
 class Outcome(StrEnum):
@@ -84,11 +84,10 @@ class Imports:
 
         When another thread or process is running this import, wait for it or return at once.
         """
-        lock = FileLock(self._folder / f"{import_id}.lock", mode=0o600)
-        with storage_errors(), suppress(Timeout), lock.acquire(blocking=wait):
+        with suppress(ClaimedError), claim(self._folder / str(import_id), wait=wait) as held:
             query = "SELECT source, name FROM imports WHERE id = ? AND source IS NOT NULL"
             for source, name in self._database.rows(query, (import_id,)):
-                self._run(import_id, Path(os.fsdecode(source)), name, progress)
+                self._run(import_id, Path(os.fsdecode(source)), name, held, progress)
                 self._finish("id = ?", import_id)
         self.sweep()
 
@@ -149,7 +148,9 @@ class Imports:
                 db.execute(query, (os.fsencode(kept), import_id))
         return import_id
 
-    def _run(self, import_id: int, source: Path, name: str, progress: Progress | None) -> None:
+    def _run(
+        self, import_id: int, source: Path, name: str, held: Claim, progress: Progress | None
+    ) -> None:
         done = {item.name for item in self.items(import_id)}
         with ExitStack() as stack:
             try:
@@ -167,10 +168,12 @@ class Imports:
                 shown = storable((name / file.path.relative_to(root)).as_posix())
                 if shown in done:
                     continue
+                if not self._database.value(_UNFINISHED, (import_id,)):
+                    return  # Someone has cancelled it.
                 if isinstance(file, PassedOver):
                     item = ImportItem(shown, Outcome.PASSED_OVER, file.reason)
                 else:
-                    item = self._add(file.path, shown, task=f"import.{import_id}.{position}")
+                    item = self._add(file.path, shown, held)
                 self._record(import_id, item)
             if progress:
                 progress(len(files), len(files))
@@ -190,11 +193,11 @@ class Imports:
             return PassedOver(file.path, "made by this library")
         return file
 
-    def _add(self, source: Path | BinaryIO, name: str, task: str | None = None) -> ImportItem:
+    def _add(self, source: Path | BinaryIO, name: str, held: Claim | None = None) -> ImportItem:
         try:
-            with ExitStack() as stack:
-                if task:
-                    stack.enter_context(attempt(self._database, task, name))
+            if held and held.after_a_death:
+                clip, is_new = held.run(name, _add_to, self._home, source, name)
+            else:
                 clip, is_new = self._clips.add(source, name)
         except StoreError:
             raise
@@ -220,6 +223,12 @@ class Imports:
             parameters,
         )
         return [ImportItem(name, Outcome(outcome), *rest) for name, outcome, *rest in rows]
+
+
+def _add_to(home: Path, source: Path, name: str) -> Added:
+    from .library import Library  # which imports this module
+
+    return Library(home).clips.add(source, name)
 
 
 def _is_zip(name: str) -> bool:

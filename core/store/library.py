@@ -1,5 +1,6 @@
 """The user's library: one SQLite file and the clips beside it."""
 
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -7,18 +8,17 @@ from typing import BinaryIO, NamedTuple
 from lungline.core import paths
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.errors import LunglineError
 from lungline.core.inference.analyser import Progress
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
-from lungline.core.workflows.library_cohort import LibraryCohort, gather_cohort
 
 from .analyses import Analyses
 from .clip_files import ClipFiles
 from .clips import ClipRecord, Clips
 from .corrections import Corrections
-from .database import Database, storage_errors
+from .database import Database, StoreError, storage_errors
 from .exams import Exams
+from .exposures import Exposures
 from .imports import Imports
 from .migrations import migrate
 from .model_registry import ModelRegistry
@@ -57,9 +57,10 @@ class Library:
         self.clips = Clips(self.database, self.files, self.scratch)
         self.imports = Imports(self.database, self.clips, self.scratch, home)
         self.corrections = Corrections(self.database)
-        self.analyses = Analyses(self.database, self.clips, self.corrections)
+        self.analyses = Analyses(self.database, self.clips, self.corrections, self.files.claims)
         self.traces = Traces(self.database)
         self.readings = Readings(self.database)
+        self.exposures = Exposures(self.database)
         self.exams = Exams(self.database)
         self.presets = Presets(self.database, self.settings)
         self.shelf = ModelRegistry(home / "models", self.settings, self.scratch)
@@ -71,9 +72,12 @@ class Library:
             home = home.absolute() if home else paths.home()
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             library = cls(home)
+        # A disk that cannot be written to can still be looked at.
+        with suppress(StoreError, OSError):
             library.scratch.sweep()
             library.files.sweep()
             library.imports.sweep()
+            library.database.keep_reserve()
         return library
 
     def for_user(self, user: str) -> "Library":
@@ -82,7 +86,7 @@ class Library:
         The models in use stay the installation's, because every clip is analysed with them.
         """
         own = copy(self)
-        own.settings = StoredSettings(self.database, user)
+        own.settings = self.settings.for_user(user)
         own.presets = Presets(self.database, own.settings)
         return own
 
@@ -116,35 +120,3 @@ class Library:
         if preset is None or notice:
             return PointInUse(models.default_point(finding), notice=notice)
         return PointInUse(preset.point, preset)
-
-    def cohort(self, finding: Finding, models: Models, reader: str | None = None) -> LibraryCohort:
-        """The clips labelled by `reader`, or by anyone, where the latest label counts."""
-        return gather_cohort(
-            finding,
-            self.clips.all(),
-            self.readings.labels(finding, reader),
-            self.traces.all(finding, models.key),
-            self.clips.attributes(),
-            models.bundle(finding).card,
-        )
-
-
-def preset_points(name: str, models: Models) -> dict[Finding, OperatingPoint]:
-    """The thresholds saved under `name`, for the command line. It creates no library.
-
-    A preset that was tuned for another model is an error, never a quiet fall-back.
-    """
-    path = paths.home() / DATABASE
-    saved = []
-    if path.exists():
-        database = Database(path)
-        migrate(database)
-        saved = Presets(database, StoredSettings(database)).all()
-    chosen = [preset for preset in saved if preset.name == name]
-    if not chosen:
-        names = ", ".join(sorted({f"“{preset.name}”" for preset in saved})) or "none"
-        raise LunglineError(f"There is no preset called “{name}”. Saved presets: {names}.")
-    for preset in chosen:
-        if reason := preset.model_mismatch(models.bundle(preset.finding).card.version):
-            raise LunglineError(reason)
-    return {preset.finding: preset.point for preset in chosen}

@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -72,7 +73,8 @@ class ModelRegistry:
         )
 
     def load(self) -> Models:
-        return load_models(*self.chosen())
+        """The models in use: the same object, with its networks loaded, until they change."""
+        return _loaded(tuple((folder, _changed_at(folder)) for folder in self.chosen()))
 
     def choose(self, bundle: Bundle) -> None:
         """Use this bundle for its tasks from now on, provided that it runs."""
@@ -137,6 +139,17 @@ class ModelRegistry:
                 bundle.folder.unlink()
             else:
                 shutil.rmtree(bundle.folder)
+
+
+@lru_cache(maxsize=2)
+def _loaded(choices: tuple[tuple[Path, int], ...]) -> Models:
+    return load_models(*(folder for folder, _ in choices))
+
+
+def _changed_at(folder: Path) -> int:
+    """Training again into the same folder must not leave the old model in use."""
+    card = folder / CARD
+    return card.stat().st_mtime_ns if card.exists() else 0
 
 
 def _check_card(bundle: Bundle, others: Sequence[Bundle]) -> None:

@@ -1,6 +1,5 @@
 """Clinicians' readings and imported labels, with their history."""
 
-import json
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -107,21 +106,6 @@ class Readings:
         """Clip id to label, by one reader or else by whoever gave one last."""
         rows = self._database.rows(labels_query(finding), {"reader": reader})
         return {row["clip_id"]: bool(row["label"]) for row in rows if row["label"] is not None}
-
-    def note_exposure(self, clip_ids: Iterable[str], reader: str) -> None:
-        """Record that the reader has been shown the model's answer for these clips."""
-        unseen = (
-            "SELECT id, :reader FROM clips WHERE id IN (SELECT value FROM json_each(:ids)) AND"
-            " NOT EXISTS (SELECT 1 FROM exposures WHERE clip_id = id AND reader = :reader)"
-        )
-        parameters = {"ids": json.dumps(list(clip_ids)), "reader": reader}
-        # Looking first spares most redraws a wait for the write lock.
-        if self._database.value(unseen, parameters):
-            self._database.execute(f"INSERT INTO exposures {unseen}", parameters)
-
-    def exposed(self, clip_id: str, reader: str) -> bool:
-        query = "SELECT 1 FROM exposures WHERE clip_id = ? AND reader = ?"
-        return bool(self._database.value(query, (clip_id, reader)))
 
     def _select(self, source: str, *parameters: str) -> list[Reading]:
         rows = self._database.rows(f"SELECT * FROM {source} ORDER BY id DESC", parameters)

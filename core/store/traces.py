@@ -2,12 +2,14 @@
 
 import json
 import sqlite3
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 
-from lungline.core.clinical.calls import why_no_negative
+from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.findings import Finding
-from lungline.core.clinical.rules import NEVER
+from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 
 from .database import Database
@@ -15,11 +17,14 @@ from .database import Database
 _FRAME = np.dtype([("time_s", "<f8"), ("p", "<f8"), ("repeat", "?"), ("after_gap", "?")])
 # Small enough that a reading being saved never waits long for the lock.
 _BATCH = 500
+_POINTS_KEPT = 4
 
 
 class Traces:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # Calls by trace, for the last few points. A trace's id is never used again.
+        self._made: Callable[..., dict[int, Call]] = lru_cache(_POINTS_KEPT)(lambda *_: {})
 
     def all(self, finding: Finding, models_key: str) -> dict[str, Trace]:
         """Clip id to the trace that counts, which honours a recorded view override."""
@@ -29,31 +34,24 @@ class Traces:
         )
         return {row["clip_id"]: _trace(row) for row in rows}
 
-    def add_scores(self, finding: Finding, models_key: str, tau: int) -> None:
-        """Run the clip rule on the traces that have no stored score for this τ."""
-        missing = self._database.rows(
-            "SELECT id FROM counted_traces WHERE models = ? AND finding = ?"
-            " AND NOT EXISTS (SELECT 1 FROM scores WHERE trace_id = id AND tau = ?)",
-            (models_key, finding.key, tau),
+    def calls(
+        self, finding: Finding, models_key: str, point: OperatingPoint, clip_ids: Iterable[str]
+    ) -> dict[str, Call]:
+        """The clip rule's call on each of these clips that has been analysed."""
+        wanted, made = json.dumps(list(clip_ids)), self._made(finding, point)
+        ids = self._database.rows(
+            "SELECT clip_id, id FROM counted_traces WHERE models = ? AND finding = ?"
+            " AND clip_id IN (SELECT value FROM json_each(?))",
+            (models_key, finding.key, wanted),
         )
+        missing = [trace_id for _, trace_id in ids if trace_id not in made]
         for start in range(0, len(missing), _BATCH):
-            ids = [row["id"] for row in missing[start : start + _BATCH]]
             rows = self._database.rows(
                 "SELECT * FROM traces WHERE id IN (SELECT value FROM json_each(?))",
-                (json.dumps(ids),),
+                (json.dumps(missing[start : start + _BATCH]),),
             )
-            traces = [_trace(row) for row in rows]
-            scores = finding.rule.score_table(traces, tau)[:, -1].tolist()
-            values = [
-                (tau, None if score == NEVER else score, not why_no_negative(trace), row["id"])
-                for row, trace, score in zip(rows, traces, scores, strict=True)
-            ]
-            with self._database.write() as db:
-                # Selecting from traces skips a clip that was deleted in the meantime.
-                db.executemany(
-                    "INSERT OR IGNORE INTO scores SELECT id, ?, ?, ? FROM traces WHERE id = ?",
-                    values,
-                )
+            made |= {row["id"]: call(finding, _trace(row), point) for row in rows}
+        return {clip_id: made[trace_id] for clip_id, trace_id in ids if trace_id in made}
 
 
 def insert_trace(

@@ -1,62 +1,38 @@
-"""The library's labelled clips, as the Tune page and the quiz need them."""
+"""The library's labelled clips, as the Tune page and the lessons count them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
 
 from lungline.core.clinical.findings import Finding
-from lungline.core.clinical.trace import Trace
+from lungline.core.evaluation.cohort import Case, Cohort
+from lungline.core.evaluation.cohort_sources import left_out_notes
 from lungline.core.evaluation.training_overlap import TrainingOverlap
-from lungline.core.inference.card import Card
-from lungline.core.store.clips import ClipRecord
+from lungline.core.inference.models import Models
+from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import is_doubtful_negative
 
 
-@dataclass(frozen=True)
-class CohortClip:
-    """`attributes` are site, probe and other label columns; `trained_on` is as in `Case`."""
-
-    clip: ClipRecord
-    label: bool
-    trace: Trace
-    attributes: Mapping[str, str]
-    trained_on: bool | None
-
-
-@dataclass(frozen=True)
-class LibraryCohort:
-    """Labelled, analysed, real clips, with a count of each kind of labelled clip left out.
-
-    `doubtful` clips are public negatives that the catalogue disputes; `unanalysed` ones are
-    waiting, or could not be read.
-    """
-
-    clips: tuple[CohortClip, ...]
-    simulated: int
-    doubtful: int
-    unanalysed: int
-
-
-def gather_cohort(
-    finding: Finding,
-    clips: list[ClipRecord],
-    labels: Mapping[str, bool],
-    traces: Mapping[str, Trace],
-    attributes: Mapping[str, Mapping[str, str]],
-    card: Card,
-) -> LibraryCohort:
+def library_cohort(
+    library: Library, finding: Finding, models: Models, reader: str | None = None
+) -> Cohort:
+    """The labelled, analysed, real clips. Its notes count every other clip."""
+    clips, card = library.clips.all(), models.bundle(finding).card
+    labels, attributes = library.readings.labels(finding, reader), library.clips.attributes()
+    traces = library.traces.all(finding, models.key)
     overlap = TrainingOverlap(card, clips)
-    members = []
-    simulated = doubtful = unanalysed = 0
+    cases, left_out = [], Counter[str]()
     for clip in clips:
         if (label := labels.get(clip.id)) is None:
-            continue
-        if clip.simulated:
-            simulated += 1
+            left_out[f"No label for {finding.noun}"] += 1
+        elif clip.simulated:
+            left_out["Simulated"] += 1
         elif is_doubtful_negative(clip.id, finding, label):
-            doubtful += 1
+            left_out["Doubtful label"] += 1
         elif clip.id not in traces:
-            unanalysed += 1
+            left_out["Not analysed by this model yet (see the Library page)"] += 1
         else:
-            own, seen = attributes.get(clip.id, {}), overlap.includes(clip)
-            members.append(CohortClip(clip, label, traces[clip.id], own, seen))
-    return LibraryCohort(tuple(members), simulated, doubtful, unanalysed)
+            about = clip.patient, attributes.get(clip.id, {}), clip.id
+            seen = overlap.includes(clip)
+            cases.append(Case(clip.name, label, traces[clip.id], *about, trained_on=seen))
+    name = f"The library, as labelled by {reader}" if reader else "The library"
+    notes = left_out_notes(dict(sorted(left_out.items())))
+    return Cohort.gather(finding, name, cases, model_version=card.version, notes=notes)

@@ -1,4 +1,8 @@
-"""Work through unfinished imports and unanalysed clips in the background."""
+"""The library's background work: unfinished imports, then clips that await their analysis.
+
+The queue is the database, so a restart loses nothing, and any number of apps and commands may
+work on it at once: each job is claimed first.
+"""
 
 import logging
 import threading
@@ -7,95 +11,86 @@ from contextlib import suppress
 from lungline.core.errors import LunglineError
 from lungline.core.inference.bundle import BundleError
 from lungline.core.inference.models import Models
-from lungline.core.store.attempts import attempt
+from lungline.core.store.claims import ClaimedError
 from lungline.core.store.database import StoreError
 from lungline.core.store.library import Library
 
+PAUSED = "jobs.paused"
 
-class _StoppedError(Exception):
+_LOOK_EVERY_S = 1
+_RETRY_AFTER_S = 30
+
+
+class _InterruptedError(Exception):
     pass
 
 
 class Worker:
-    """One thread, alive only while there is work. The queue is the database, so a restart
-    loses nothing. `problem` says why the work stopped, if it was not asked to."""
+    """Once started, it watches the library for work. `problem` says why it cannot get on."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._lock = threading.Lock()
-        self._thread: threading.Thread | None = None
-        self._wanted: Models | None = None
-        self.paused = False
+        self._woken = threading.Event()
         self.problem: str | None = None
 
-    @property
-    def busy(self) -> bool:
-        return self._thread is not None
+    def start(self) -> None:
+        threading.Thread(target=self._watch, name="library", daemon=True).start()
 
-    def start(self, models: Models) -> None:
-        """Make sure that the work gets done with these models, unless it is paused."""
-        with self._lock:
-            self._wanted = models
-            if self._thread is None and not self.paused:
-                self._thread = threading.Thread(target=self._work, name="library", daemon=True)
-                self._thread.start()
+    def wake(self) -> None:
+        self._woken.set()
 
-    def pause(self) -> None:
-        """Stop after the clip in hand."""
-        self.paused = True
+    def work(self) -> bool:
+        """Do all that is waiting. False if some of it is paused, or is in other hands."""
+        library = self._library
+        with suppress(_InterruptedError):
+            known = [pending.id for pending in library.imports.pending()]
+            for import_id in known:
+                library.imports.run(import_id, self._check_pause, wait=False)
+            models = library.shelf.load()
+            for clip_id in library.analyses.waiting(models.key):
+                # A new import comes first, so that its clips are soon on the worklist.
+                is_overtaken = any(each.id not in known for each in library.imports.pending())
+                if is_overtaken or self._is_paused() or library.shelf.load() is not models:
+                    return False
+                analyse_waiting(library, clip_id, models)
+            return not (library.imports.pending() or library.analyses.waiting(models.key, 1))
+        return False
 
-    def resume(self, models: Models) -> None:
-        self.paused, self.problem = False, None
-        self.start(models)
+    def _is_paused(self) -> bool:
+        return bool(self._library.settings.get(PAUSED))
 
-    def wait(self) -> None:
-        if thread := self._thread:
-            thread.join()
+    def _check_pause(self, *_: object) -> None:
+        if self._is_paused():
+            raise _InterruptedError
 
-    def _work(self) -> None:
-        while models := self._next_round():
+    def _watch(self) -> None:
+        finished_at = None
+        while True:
+            self._woken.clear()
+            self._library.exposures.save()
             try:
-                with suppress(_StoppedError):
-                    self._round(models)
+                state = self._library.database.changed_at, self._library.shelf.load().key
+                if state != finished_at and self.work():
+                    finished_at = state
+                self.problem = None
             except LunglineError as error:
-                self.paused, self.problem = True, str(error)
+                self.problem = str(error)
+            except KeyboardInterrupt:  # It reached a child process, which is no fault of its clip.
+                pass
             except Exception:
                 logging.getLogger(__name__).exception("The library's background work failed")
-                self.paused, self.problem = True, "Something went wrong while reading a clip."
-
-    def _next_round(self) -> Models | None:
-        # Deciding to end under the lock means that a `start` at that moment is never lost.
-        with self._lock:
-            models, self._wanted = self._wanted, None
-            if models is None or self.paused:
-                self._thread = None
-                return None
-            return models
-
-    def _round(self, models: Models) -> None:
-        def check(*_: object) -> None:
-            if self.paused:
-                raise _StoppedError
-
-        for pending in self._library.imports.pending():
-            self._library.imports.run(pending.id, check, wait=False)
-        for clip_id in self._library.analyses.waiting(models.key):
-            if self.paused or self._wanted:
-                return
-            analyse_waiting(self._library, clip_id, models)
+                self.problem = "Something went wrong while reading a clip."
+            self._woken.wait(_RETRY_AFTER_S if self.problem else _LOOK_EVERY_S)
 
 
-def analyse_waiting(library: Library, clip_id: str, models: Models) -> str | None:
-    """Analyse one clip of the queue. If the clip is at fault, note that and return the message."""
-    clip = library.clips.find(clip_id)
-    if clip is None:
-        return None
+def analyse_waiting(library: Library, clip_id: str, models: Models, *, wait: bool = False) -> None:
+    """Analyse one clip of the queue, or note why it cannot be. One that someone else is at is
+    skipped, unless told to `wait`."""
     try:
-        with attempt(library.database, f"analysis.{clip_id}", clip.name, clip_id):
-            library.analysis(clip_id, models)
+        library.analyses.work_on(clip_id, models, wait=wait)
+    except ClaimedError:
+        pass
     except (StoreError, BundleError):
         raise
     except LunglineError as error:
         library.analyses.record_failure(clip_id, models.key, str(error))
-        return str(error)
-    return None

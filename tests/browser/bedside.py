@@ -2,6 +2,7 @@
 
 import re
 from contextlib import contextmanager
+from uuid import uuid4
 
 import cv2
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
@@ -10,7 +11,9 @@ from playwright.sync_api import expect
 from lungline.core.inference.models import shipped_models
 from lungline.core.media.frame import resize
 from lungline.pages.components.live.messages import RATE_FROM_FRAMES
+from lungline.pages.components.server.gate import BROWSER_COOKIE
 from tests.browser.namespace import wait_until
+from tests.store.doors import door_at
 
 CAMERA_SIZE = (360, 360)
 
@@ -118,3 +121,10 @@ def score_more(page, frames=1):
         return frames_scored(page) >= target
 
     wait_until(enough, f"{frames} more frames are scored")
+
+
+def read_as(page, app, name):
+    """As if this browser had been told its reader's name on an earlier day."""
+    browser = uuid4().hex
+    page.context.add_cookies([{"name": BROWSER_COOKIE, "value": browser, "url": app.url}])
+    return door_at(app.home, browser, name)

@@ -17,6 +17,7 @@ from lungline.core.store.library import Library
 from tests.browser.bedside import (
     choose,
     press,
+    read_as,
     save_last_seconds,
     score_more,
     settle,
@@ -24,6 +25,7 @@ from tests.browser.bedside import (
 )
 from tests.reports.exams import FRAMES, analysis_of, profile
 from tests.reports.pdfs import pages_of
+from tests.store.doors import has_seen
 from tests.store.made import video
 
 PATIENT = "*Zoë* <b>山田</b>"
@@ -244,7 +246,7 @@ def test_a_slider_moved_during_a_save_does_not_keep_the_clip_from_its_zone(page,
 def test_a_saved_replay_keeps_its_patient_and_was_not_read_blind(page, app, library):
     exam = library.exams.create("Bed 8", Protocol.BLUE)
     replayed = library.add_file(video(88, FRAMES), "replayed.mp4", patient="Bed 88")
-    library.settings.reader = "Dr Live"
+    read_as(page, app, "Dr Live")
     page.goto(f"{app.url}/exam?exam={exam.id}")
     click(page, "Scan R1 live")
     choose(page, "Source", "Library clip")
@@ -253,5 +255,5 @@ def test_a_saved_replay_keeps_its_patient_and_was_not_read_blind(page, app, libr
     save_last_seconds(page)
     expect(page.get_by_role("link", name="Saved to R1")).to_be_visible()
     (saved,) = map(library.clips.get, library.exams.get(exam.id).clips.values())
-    assert library.readings.exposed(saved.id, "Dr Live")
+    assert has_seen(library, saved.id, "Dr Live")
     assert (saved.patient, saved.origin) == ("Bed 88", replayed.id)

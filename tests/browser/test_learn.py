@@ -65,7 +65,8 @@ def expect_step(page, step):
 
 def start_quiz(page, url, learner, clip_set):
     page.goto(f"{url}/learn?section=Quiz")
-    page.get_by_label("Your name").fill(learner)
+    page.get_by_role("textbox", name="Your name").fill(learner)
+    page.keyboard.press("Enter")
     choose(page, "quiz_set", clip_set)
     choose(page, "quiz_length", "5")
     expect(page.get_by_role("heading", name=clip_set)).to_be_visible()

@@ -16,9 +16,10 @@ from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
 from lungline.core.store.readings import Grade, Reading
-from lungline.pages.components.review.blinding import code_name
-from tests.browser.bedside import choose, settle, settle_library
+from lungline.core.workflows.door.actor import code_name
+from tests.browser.bedside import choose, read_as, settle, settle_library
 from tests.browser.server import App
+from tests.store.doors import has_seen
 from tests.store.made import add_scored, copy_of_model, still
 from tests.store.mirror import mirror_of
 
@@ -46,6 +47,7 @@ def library(app):
     library.clips.delete(clip.id for clip in library.clips.all())
     library.imports.clear_record()
     library.database.execute("DELETE FROM settings")
+    library.database.execute("DELETE FROM exposures")
     return library
 
 
@@ -130,7 +132,7 @@ def test_the_worklist_pages_filters_and_shows_two_readers_kappa(app, library, pa
 
 
 def test_a_call_shown_in_the_worklist_ends_that_readers_blinding(app, library, page):
-    library.settings.reader = "Ada"
+    read_as(page, app, "Ada")
     shown = add_scored(library, shipped_models(), "shown", 0.9)
     page.goto(f"{app.url}/library")
     expect(page.locator("td.call")).to_contain_text("B-lines detected")
@@ -139,7 +141,7 @@ def test_a_call_shown_in_the_worklist_ends_that_readers_blinding(app, library, p
     hidden = add_scored(library, shipped_models(), "hidden", 0.9)
     page.reload()
     expect(names(page)).to_have_count(2)
-    assert [library.readings.exposed(clip, "Ada") for clip in (shown, hidden)] == [True, False]
+    assert [has_seen(library, clip, "Ada") for clip in (shown, hidden)] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +150,7 @@ def test_a_call_shown_in_the_worklist_ends_that_readers_blinding(app, library, p
 def test_a_filter_ends_blinding_beyond_its_page_only_if_it_tells_the_answer(
     app, library, page, menu, option, told
 ):
-    library.settings.reader = "Ada"
+    read_as(page, app, "Ada")
     clips = [add_scored(library, shipped_models(), f"{i}", 0.9) for i in range(30)]
     page.goto(f"{app.url}/library")
     choose(page, menu, option)
@@ -156,7 +158,7 @@ def test_a_filter_ends_blinding_beyond_its_page_only_if_it_tells_the_answer(
     settle(page)
     names(page).first.click()
     expect(page.get_by_role("combobox", name="Clip")).to_be_visible()
-    assert sum(library.readings.exposed(clip, "Ada") for clip in clips) == told
+    assert sum(has_seen(library, clip, "Ada") for clip in clips) == told
 
 
 def test_no_page_tells_a_blinded_reader_a_clips_name_patient_or_place(app, library, page):

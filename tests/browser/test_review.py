@@ -18,8 +18,8 @@ from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
-from lungline.pages.components.review.blinding import code_name
-from tests.browser.bedside import settle
+from lungline.core.workflows.door.actor import code_name
+from tests.browser.bedside import read_as, settle
 from tests.browser.player import PlayerPage
 
 SEEDS = itertools.count(1)
@@ -117,7 +117,7 @@ def test_bad_files_are_named_with_their_cause_and_the_rest_go_on(page, app, new_
 
 
 def test_blinded_reading_hides_the_model_until_it_is_saved(page, app, library, new_clip):
-    library.settings.reader = "Dr Reader"
+    door = read_as(page, app, "Dr Reader")
     first, second = sorted([new_clip("Cov_1.mp4"), new_clip("Cov_2.mp4")], key=checksum)
     player = PlayerPage(page).open(app.url)
     page.get_by_text("Blinded", exact=True).click()
@@ -149,11 +149,11 @@ def test_blinded_reading_hides_the_model_until_it_is_saved(page, app, library, n
         reading = library.readings.latest(checksum(first), "Dr Reader")
         assert (reading.b_lines, reading.grade, reading.blinded) == (True, "moderate", True)
     finally:
-        library.settings.set("blinded", None)
+        door.me.set_blinded(False)
 
 
 def test_saving_a_reading_opens_the_next_clip(page, app, library, new_clip):
-    library.settings.reader = "Dr Reader"
+    read_as(page, app, "Dr Reader")
     first, second = new_clip("one.mp4"), new_clip("two.mp4")
     player = PlayerPage(page).open(app.url)
     player.upload(first, second)

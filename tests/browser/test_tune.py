@@ -3,13 +3,14 @@ from playwright.sync_api import expect
 
 from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.evaluation.cohort_sources import library_cohort, reference_cohort
+from lungline.core.evaluation.cohort_sources import reference_cohort
 from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.goals import Aim, Goal
 from lungline.core.evaluation.statistics import predictive_values
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import read_catalogue
+from lungline.core.workflows.library_cohort import library_cohort
 from tests.browser.bedside import settle_library
 from tests.browser.player import PlayerPage
 from tests.browser.tuning import TunePage
@@ -45,8 +46,7 @@ def test_real_clips_and_labels_end_in_a_preset_that_review_uses_after_a_restart(
     expect(page.get_by_text("Matched 6 clips")).to_be_visible()
     expect(page.get_by_text("1 row could not be used")).to_be_visible()
 
-    stored = library.cohort(B, shipped_models(), "Ann")
-    decision = Decision.for_goal(library_cohort(B, stored, "any", "Ann's"), RULE_OUT)
+    decision = Decision.for_goal(library_cohort(library, B, shipped_models(), "Ann"), RULE_OUT)
     tune = TunePage(page, app.url)
     tune.choose("My library")
     tune.select("Reference reader", "Ann")

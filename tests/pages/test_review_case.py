@@ -1,30 +1,31 @@
 """Opening a clip: one decode, no stale result, and what the warm-up leaves ready."""
 
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from lungline.core.inference.analyser import analyse_clip
-from lungline.core.media.beam import Beam
 from lungline.core.media.clip import Clip
 from lungline.core.media.frame import Frame
 from lungline.core.media.video import write_video
 from lungline.core.paths import ROOT
 from lungline.core.simulation.phantom import SimulatedClip, simulate
 from lungline.core.simulation.phantom_scene import Scene
-from lungline.pages.components.common.resources import library, models
+from lungline.core.store.library import Library
+from lungline.pages.components.common.resources import models
 from lungline.pages.components.player.playable import recorded_in_passing
 from lungline.pages.components.review.case import open_case
 from lungline.pages.components.server import warm_up
+from tests.store.doors import door_at
 
 
 @pytest.fixture
 def clip(tmp_path):
+    door_at(None).jobs.set_paused(True)
     phantom = simulate(Scene(duration_s=1))
     write_video((frame.pixels for frame in phantom.frames()), 20, tmp_path / "a.mp4", fast=True)
-    return library().add_file(tmp_path / "a.mp4")
+    return Library.open().add_file(tmp_path / "a.mp4")
 
 
 def grey_frames(count):
@@ -32,7 +33,7 @@ def grey_frames(count):
 
 
 def test_one_decode_serves_the_models_and_the_player(clip, monkeypatch):
-    expected = analyse_clip(library().clip_path(clip.id), models())
+    expected = analyse_clip(Library.open().clip_path(clip.id), models())
     frames, decoded = Clip.frames, []
 
     def counted(opened):
@@ -45,7 +46,7 @@ def test_one_decode_serves_the_models_and_the_player(clip, monkeypatch):
     np.testing.assert_array_equal(case.source.playable().time_s, expected.time_s)
     assert decoded.count(len(expected) - 1) == 1
     for name, value in vars(expected).items():
-        np.testing.assert_equal(getattr(case.analysis, name), value)
+        np.testing.assert_equal(getattr(case.view.analysis, name), value)
 
 
 def test_a_recording_that_is_cut_short_is_not_kept():
@@ -66,22 +67,11 @@ def test_a_recording_that_fails_does_not_hold_up_the_other_reader():
     assert read == 100
 
 
-def test_a_case_knows_when_its_models_its_mask_or_its_clip_have_changed(clip):
-    case = open_case(clip)
-    assert case.is_current()
-    assert not replace(case, models_key="the model before").is_current()
-    library().corrections.set_mask(clip.id, Beam.whole(case.source.playable().size))
-    assert not case.is_current()
-    assert open_case(clip).is_current()
-    library().clips.delete([clip.id])
-    assert not case.is_current()
-
-
 def test_after_the_warm_up_the_first_page_draws_no_frame(monkeypatch):
     warm_up.import_pages(ROOT.glob("pages/*.py"))
     warm_up.prepare_review()
     warm_up.prepare_learn()
-    monkeypatch.setattr("lungline.pages.components.simulated._frames", None)
+    monkeypatch.setattr("lungline.pages.components.common.simulated._frames", None)
     monkeypatch.setattr(SimulatedClip, "frames", None)
     case = open_case(None)
-    assert len(case.source.playable().time_s) == len(case.analysis)
+    assert len(case.source.playable().time_s) == len(case.view.analysis)

@@ -9,9 +9,9 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
 from lungline.core.media.clip import open_clip
 from lungline.core.store.clips import PUBLISHERS
+from lungline.core.store.database import RESERVE
 from lungline.core.store.library import DATABASE, Library
 from lungline.core.store.readings import Reading
-from lungline.core.store.worklist import Worklist
 from lungline.core.tables.catalogue import read_catalogue
 from tests.store.made import BEAM, still, stored_bytes, video
 
@@ -48,7 +48,7 @@ def test_a_file_that_is_no_clip_is_refused_by_name_and_leaves_nothing(library, c
     with pytest.raises(LunglineError, match=r"^notes\.mp4: "):
         library.add_file(content, "notes.mp4")
     assert library.clips.count() == 0
-    assert [path.name for path in library.home.rglob("*") if path.is_file()] == [DATABASE]
+    assert {path.name for path in library.home.rglob("*") if path.is_file()} == {DATABASE, RESERVE}
 
 
 def test_adding_a_clip_again_restores_its_lost_file(library):
@@ -103,9 +103,8 @@ def test_deleting_a_clip_leaves_no_byte_of_it_and_spares_the_rest(library, model
     library.clips.set_patient([clip_id], "MRN-4471")
     library.corrections.set_mask(clip_id, BEAM)
     library.analysis(clip_id, models)
-    Worklist(library, models, Finding.B_LINES)
     library.readings.add(Reading(clip_id, "Ada", b_lines=True, note="after the dialysis"))
-    library.readings.note_exposure([clip_id], "Ada")
+    library.exposures.record([clip_id], "Ada", "")
     library.corrections.set_override(clip_id, True, "Ada", "plainly a lung")
     box = Detection(0, BoxLabel.CONSOLIDATION, Box(0.1, 0.1, 0.5, 0.5))
     library.corrections.set_boxes(clip_id, 0, [box], "Ada")
@@ -116,7 +115,7 @@ def test_deleting_a_clip_leaves_no_byte_of_it_and_spares_the_rest(library, model
     library.clips.delete([clip_id])
 
     assert not [secret for secret in secrets if secret.encode() in stored_bytes(library.home)]
-    for table in ("analyses", "analysis_data", "thumbnails", "traces", "scores"):
+    for table in ("analyses", "analysis_data", "thumbnails", "traces"):
         assert library.database.value(f"SELECT count(*) FROM {table}") == 0
     assert library.clips.all() == [kept]
     assert list(library.files.folder.iterdir()) == [library.clip_path(kept.id)]

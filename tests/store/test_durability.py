@@ -68,13 +68,6 @@ def import_two_files(home):
     library.imports.run(library.imports.pending()[0].id, lambda done, _: done == 2 and die())
 
 
-def crash_on_bad_file(home):
-    library = Library.open(home)
-    add = library.clips.add
-    library.clips.add = lambda source, name: die() if "bad" in name else add(source, name)
-    library.imports.run(library.imports.pending()[0].id)
-
-
 def read_clip(home, clip_id, reader):
     library = Library.open(home)
     for turn in range(10):
@@ -93,7 +86,11 @@ def assert_only_saved_remains(home, clip):
     assert library.database.value("PRAGMA integrity_check") == "ok"
     assert library.clips.all() == [clip]
     assert library.readings.all() == [Reading(clip.id, "Ada", b_lines=True)]
-    assert {path.name for path in home.rglob("*") if path.is_file()} == {DATABASE, clip.file}
+    assert {path.name for path in home.rglob("*") if path.is_file()} == {
+        DATABASE,
+        database.RESERVE,
+        clip.file,
+    }
 
 
 def test_a_kill_inside_a_transaction_loses_nothing_saved(library, saved):
@@ -126,17 +123,6 @@ def test_a_killed_import_carries_on_without_repeating_a_file(library, tmp_path):
     restarted.imports.run(import_id)
     assert restarted.imports.counts() == {Outcome.ADDED: 5}
     assert restarted.imports.pending() == []
-
-
-def test_a_file_that_keeps_crashing_the_app_is_left_out(library, tmp_path):
-    for seed, name in enumerate(["bad.png", "good.png"]):
-        (tmp_path / name).write_bytes(still(seed))
-    import_id = library.imports.queue(tmp_path)
-    for _ in range(2):
-        killed_while(crash_on_bad_file, library.home)
-    library.imports.run(import_id)
-    assert [clip.name for clip in library.clips.all()] == ["good.png"]
-    assert "stopped twice" in library.imports.left_out()[0].reason
 
 
 def test_processes_writing_at_once_lose_no_reading(library, saved):

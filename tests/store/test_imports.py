@@ -8,6 +8,7 @@ from lungline.core.errors import LunglineError
 from lungline.core.store.imports import Outcome
 from lungline.core.store.library import Library
 from lungline.core.workflows.worker import Worker
+from tests.store.doors import door_at
 from tests.store.made import still, stored_bytes, video
 
 EXPORT = {
@@ -96,9 +97,7 @@ def test_an_uploaded_zip_carries_on_after_a_restart(library, models):
     with pytest.raises(KeyboardInterrupt):
         library.imports.add_upload(zipped(EXPORT), "e.zip", interrupt)
     restarted = Library.open(library.home)
-    worker = Worker(restarted)
-    worker.start(models)
-    worker.wait()
+    assert Worker(restarted).work()
     assert restarted.imports.counts()[Outcome.ADDED] == 2
     assert sum(restarted.imports.counts().values()) == len(EXPORT)
     assert (restarted.analyses.waiting(models.key), working_files(library)) == ([], [])
@@ -142,22 +141,19 @@ def test_clearing_the_record_forgets_the_names_but_not_the_clips(library, export
 
 def test_a_paused_worker_does_nothing_until_it_is_resumed(library, export, models):
     library.imports.queue(export)
-    worker = Worker(library)
-    worker.pause()
-    worker.start(models)
-    worker.wait()
+    jobs = door_at(library.home).jobs
+    jobs.set_paused(True)
+    assert not Worker(library).work()
     assert library.clips.count() == 0
-    worker.resume(models)
-    worker.wait()
-    assert (library.clips.count(), worker.busy, worker.problem) == (2, False, None)
+    jobs.set_paused(False)
+    assert Worker(library).work()
+    assert library.clips.count() == 2
 
 
 def test_the_worker_notes_an_unreadable_clip_and_goes_on(library, models):
     lost, good = (library.add_file(still(seed), f"{seed}.png") for seed in range(2))
     library.clip_path(lost.id).unlink()
-    worker = Worker(library)
-    worker.start(models)
-    worker.wait()
+    assert Worker(library).work()
     assert library.analyses.stored(good.id, models.key) is not None
     assert library.analyses.waiting(models.key) == []
     assert library.database.value("SELECT max(error) FROM analyses").startswith("0.png: ")

@@ -5,8 +5,9 @@ import pytest
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
-from lungline.core.store.library import Library, preset_points
+from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
+from lungline.core.workflows.door.presets import preset_points
 
 B_LINES = Finding.B_LINES
 

@@ -11,15 +11,16 @@ from lungline.core.inference.views import View
 from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.presets import Preset
 from lungline.core.store.readings import Reading
-from lungline.core.store.worklist import (
+from lungline.core.tables.catalogue import read_catalogue
+from lungline.core.workflows.door.worklist import (
     CallFilter,
     Disagreement,
     LabelFilter,
     Order,
     Query,
-    Worklist,
 )
-from lungline.core.tables.catalogue import read_catalogue
+from lungline.core.workflows.library_cohort import library_cohort
+from tests.store.doors import door_at
 from tests.store.made import add_scored, analysis_with, insert_clip
 
 B_LINES = Finding.B_LINES
@@ -53,9 +54,13 @@ def ids(library, models):
     return ids
 
 
-def names(library, models, reader=None, **query):
-    worklist = Worklist(library, models, B_LINES, reader)
-    return [row.clip.name for row in worklist.rows(worklist.select(Query(**query)))]
+def rows(library, finding=B_LINES, **filters):
+    worklist, query = door_at(library.home, name="Ada").worklist, Query(finding=finding, **filters)
+    return worklist.rows(query, worklist.select(query))
+
+
+def names(library, **filters):
+    return [row.clip.name for row in rows(library, **filters)]
 
 
 def test_each_filter_keeps_just_its_clips(library, models, ids):
@@ -72,11 +77,11 @@ def test_each_filter_keeps_just_its_clips(library, models, ids):
         ({"disagreement": Disagreement.WITH_MODEL, "reader": "Ben"}, {"hit"}),
         ({"disagreement": Disagreement.BETWEEN_READERS}, {"hit"}),
         ({"patient": "P1", "label": LabelFilter.POSITIVE}, {"Miss É"}),
-        ({"unread_by": "Ada"}, {"clear", "heart", "broken"}),
+        ({"unread": True}, {"clear", "heart", "broken"}),
         ({"text": "miss é"}, {"Miss É"}),
         ({"text": "%"}, set()),
     ]:
-        assert set(names(library, models, **query)) == expected, query
+        assert set(names(library, **query)) == expected, query
 
 
 def test_each_order_puts_the_right_clips_first(library, models, ids):
@@ -87,21 +92,21 @@ def test_each_order_puts_the_right_clips_first(library, models, ids):
         Order.NAME: ["broken", "clear", "heart"],
         Order.PATIENT: ["clear", "Miss É", "hit"],
     }.items():
-        assert names(library, models, order=order)[:3] == expected, order
-    shuffled = Worklist(library, models, Finding.B_LINES).select(Query(order=Order.SHUFFLED))
+        assert names(library, order=order)[:3] == expected, order
+    shuffled = [row.clip.id for row in rows(library, order=Order.SHUFFLED)]
     assert shuffled == sorted(library.clips.titles())
 
 
 def test_calls_follow_a_new_preset(library, models, ids):
-    assert names(library, models, call=CallFilter.POSITIVE) == ["hit"]
+    assert names(library, call=CallFilter.POSITIVE) == ["hit"]
     use_threshold(library, models, 0.45)
-    assert names(library, models, call=CallFilter.POSITIVE) == ["Miss É", "hit"]
+    assert names(library, call=CallFilter.POSITIVE) == ["Miss É", "hit"]
 
 
 def test_calls_follow_an_override_and_its_withdrawal(library, models, ids):
     for active, expected in [(True, ["heart", "hit"]), (False, ["hit"])]:
         library.corrections.set_override(ids["heart"], active, "Ada")
-        assert names(library, models, call=CallFilter.POSITIVE) == expected
+        assert names(library, call=CallFilter.POSITIVE) == expected
 
 
 def test_the_cohort_counts_every_labelled_clip_that_it_leaves_out(library, models, ids):
@@ -109,25 +114,28 @@ def test_the_cohort_counts_every_labelled_clip_that_it_leaves_out(library, model
     for clip in ({"simulated": True}, {"clip_id": doubtful}):
         clip_id = add_scored(library, models, str(clip), 0.1, **clip)
         library.readings.add(Reading(clip_id, "Ada", False))
-    cohort = library.cohort(B_LINES, models)
-    labels = {member.clip.name: member.label for member in cohort.clips}
+    cohort = library_cohort(library, B_LINES, models)
+    labels = {case.name: case.truth for case in cohort.cases}
     assert labels == {"hit": True, "Miss É": True, "clear": False}
-    assert (cohort.simulated, cohort.doubtful, cohort.unanalysed) == (1, 1, 1)
-    assert [member.label for member in library.cohort(B_LINES, models, "Ben").clips] == [False] * 2
+    assert [note.rpartition(": ")[2] for note in cohort.notes] == [
+        "1 clip.",
+        "2 clips.",
+        "1 clip.",
+        "1 clip.",
+    ]
+    assert library_cohort(library, B_LINES, models, "Ben").truth.tolist() == [False] * 2
 
 
 def test_a_cohort_marks_a_patient_whose_unlabelled_clip_was_trained_on(library, models, ids):
     card = replace(models.bundle(Finding.B_LINES).card, trained_on=frozenset({ids["heart"]}))
     models = Models(*models.bundles, replace(models.bundle(Finding.B_LINES), card=card))
     library.clips.set_patient([ids["heart"]], "P1")
-    marks = {
-        member.clip.name: member.trained_on for member in library.cohort(B_LINES, models).clips
-    }
+    marks = {case.name: case.trained_on for case in library_cohort(library, B_LINES, models).cases}
     assert marks == {"hit": False, "Miss É": True, "clear": True}
 
 
 @pytest.mark.parametrize("finding", MODELLED)
-def test_worklists_open_at_several_thresholds_each_agree_with_the_rule(library, models, finding):
+def test_a_worklist_at_several_thresholds_agrees_with_the_rule(library, models, finding):
     rng, traces = np.random.default_rng(0), {}
     with library.database.write() as db:
         for number in range(40):
@@ -135,13 +143,10 @@ def test_worklists_open_at_several_thresholds_each_agree_with_the_rule(library, 
             clip_id, analysis = insert_clip(db, str(number)), analysis_with(p, models)
             insert_analysis(db, clip_id, models.key, analysis, None)
             traces[clip_id] = analysis.trace(finding)
-    worklists = []
+    worklist, query = door_at(library.home).worklist, Query(finding=finding)
     for t, tau in [(0.5, 2), (0.9, 2), (0.5, 6)]:
         point = OperatingPoint(t, tau)
         library.presets.save(Preset("p", finding, point, models.versions[finding], ""))
-        worklists.append(Worklist(library, models, finding))
-    for worklist in worklists:
-        calls = [call(finding, trace, worklist.point) for trace in traces.values()]
+        calls = [call(finding, trace, point) for trace in traces.values()]
         assert {made.positive for made in calls} == {True, False, None}
-        shown = [(row.positive, row.score) for row in worklist.rows(list(traces))]
-        assert shown == [(made.positive, made.score) for made in calls]
+        assert [row.call for row in worklist.rows(query, list(traces))] == calls

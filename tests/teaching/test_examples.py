@@ -13,10 +13,10 @@ from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.quiz import Basis, ClipSet
 from lungline.core.store.readings import Reading
 from lungline.core.tables.catalogue import read_catalogue
-from lungline.core.workflows.teaching.example_choice import real_example
 from lungline.core.workflows.teaching.examples import Example, Opinion, labelled_examples, opinion
 from lungline.core.workflows.teaching.held_out import teaching_cohorts
 from lungline.core.workflows.teaching.lessons import Pick
+from tests.store.doors import door_at
 from tests.store.made import add_scored
 
 B_LINES = Finding.B_LINES
@@ -25,6 +25,10 @@ B_LINES = Finding.B_LINES
 def opinion_of(library, clip, models):
     example = Example(B_LINES, clip, True)
     return opinion(example, library.analysis(clip.id, models), library, models)
+
+
+def real_example(library, finding, pick, prefer=()):
+    return door_at(library.home).teaching.best_example(finding, pick, prefer)
 
 
 def test_only_real_clips_that_a_clinician_labelled_are_quizzed(library, add_clip):
@@ -77,12 +81,12 @@ def test_the_false_alarm_shown_is_one_that_the_heatmap_still_lights_up(library, 
         "lungline.core.workflows.teaching.example_choice.out_of_fold",
         lambda _, clip_id: held_out[clip_id],
     )
-    assert real_example(library, models, B_LINES, Pick.FALSE_ALARM).clip.id == still_wrong
+    assert real_example(library, B_LINES, Pick.FALSE_ALARM).clip.id == still_wrong
 
 
 def test_lessons_pick_the_clip_that_makes_their_point(library, add_clip):
     models = shipped_models()
-    assert real_example(library, models, B_LINES, Pick.PRESENT) is None
+    assert real_example(library, B_LINES, Pick.PRESENT) is None
     expected = {
         Pick.PRESENT: add_clip("steady.mp4", True, in_view=1.0),
         Pick.ABSENT: add_clip("clear.mp4", False, b_lines=0),
@@ -90,11 +94,11 @@ def test_lessons_pick_the_clip_that_makes_their_point(library, add_clip):
         Pick.MISSED: add_clip("missed.mp4", True, b_lines=0),
         Pick.FALSE_ALARM: add_clip("alarm.mp4", False, in_view=1.0),
     }
-    assert real_example(library, models, B_LINES, Pick.MISSED) is None
+    assert real_example(library, B_LINES, Pick.MISSED) is None
     for clip in expected.values():
         library.analysis(clip.id, models)
-    assert {pick: real_example(library, models, B_LINES, pick).clip for pick in Pick} == expected
-    preferred = real_example(library, models, B_LINES, Pick.PRESENT, ["clear.mp4", "brief.mp4"])
+    assert {pick: real_example(library, B_LINES, pick).clip for pick in Pick} == expected
+    preferred = real_example(library, B_LINES, Pick.PRESENT, ["clear.mp4", "brief.mp4"])
     assert preferred.clip.name == "brief.mp4"
 
 

@@ -1,6 +1,6 @@
 """Choosing the real clip that makes a lesson's point best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from lungline.core.clinical.calls import average_score, call, clip_score
 from lungline.core.clinical.findings import Finding
@@ -9,21 +9,21 @@ from lungline.core.clinical.trace import Trace
 from lungline.core.inference.models import Models
 from lungline.core.store.library import Library
 
-from .examples import Example, labelled_examples, out_of_fold
+from .examples import Example, out_of_fold
 from .lessons import Pick
 
 
 def real_example(
-    library: Library, models: Models, finding: Finding, pick: Pick, prefer: Sequence[str] = ()
+    library: Library,
+    models: Models,
+    finding: Finding,
+    pick: Pick,
+    prefer: Sequence[str],
+    among: Iterable[Example],
 ) -> Example | None:
     """The first of `prefer` (clip or catalogue names) that fits, else the clearest that does."""
     label = pick not in (Pick.ABSENT, Pick.FALSE_ALARM)
-    examples = {
-        clip_id: example
-        for members in labelled_examples(library, finding).values()
-        for clip_id, example in members.items()
-        if example.reference is label
-    }
+    examples = {example.clip.id: example for example in among if example.reference is label}
     if not examples:
         return None
     clips = [clip for clip in library.clips.all() if clip.id in examples]

@@ -1,16 +1,17 @@
 """Scores that a model earned on clips it had not seen: the only kind that lessons count."""
 
-from dataclasses import replace
 from functools import cache
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.cohort import Case, Cohort
-from lungline.core.evaluation.cohort_sources import library_cohort, reference_cohort
+from lungline.core.evaluation.cohort_sources import reference_cohort
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.store.library import Library
 from lungline.core.store.quiz import ClipSet
+from lungline.core.tables.catalogue import public_clip
+from lungline.core.workflows.library_cohort import library_cohort
 
 # With fewer clips of either kind, a library's figures would teach only noise.
 FEWEST_OF_A_KIND = 5
@@ -29,10 +30,9 @@ def teaching_cohorts(
     """Each public dataset, whose scores ship with the app, and the user's own labelled clips."""
     shipped_point = shipped_models().default_point(finding)
     cohorts = {name: (cohort, shipped_point) for name, cohort in _datasets(finding).items()}
-    stored = library.cohort(finding, models)
-    unseen = tuple(one for one in stored.clips if not (one.trained_on or one.clip.public))
-    version = models.bundle(finding).card.version
-    own = library_cohort(finding, replace(stored, clips=unseen, doubtful=0), version, "The library")
+    whole = library_cohort(library, finding, models)
+    unseen = (c for c in _every_case(whole) if not (c.trained_on or public_clip(c.sha256 or "")))
+    own = Cohort.gather(finding, whole.name, unseen, model_version=whole.model_version)
     if min(own.truth.sum(), (~own.truth).sum()) >= FEWEST_OF_A_KIND:
         cohorts[ClipSet.LIBRARY] = (own, library.point(finding, models).point)
     return cohorts

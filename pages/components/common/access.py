@@ -1,10 +1,12 @@
 """Who may see a page, and what they may reach from it."""
 
-from pathlib import Path
+from uuid import uuid4
 
 import streamlit as st
 
+from lungline.core.workflows.door import Visitor
 from lungline.pages.components.server import sign_in
+from lungline.pages.components.server.gate import BROWSER_COOKIE
 
 
 def is_local() -> bool:
@@ -16,11 +18,15 @@ def is_local() -> bool:
     return not sign_in.is_configured()
 
 
-def signed_in_user() -> str:
-    """The name that the viewer's readings and settings are kept under; empty without sign-in."""
-    if is_local():
-        return ""
-    return str(st.user.get("email") or st.user.get("name") or st.user.get("sub"))
+def visitor() -> Visitor:
+    if not is_local():
+        account = st.user.get("email") or st.user.get("name") or st.user.get("sub")
+        return Visitor(account=str(account), signed_in=True)
+    # A browser that refuses cookies is a new one at every visit.
+    browser = st.context.cookies.get(BROWSER_COOKIE)
+    if not isinstance(browser, str) or not browser:
+        browser = st.session_state.setdefault(BROWSER_COOKIE, uuid4().hex)
+    return Visitor(browser=browser)
 
 
 def require_access() -> None:
@@ -34,5 +40,5 @@ def require_access() -> None:
         st.info("Sign in to continue.")
         st.button("Sign in", type="primary", on_click=st.login)
         st.stop()
-    st.html(Path(__file__).with_suffix(".css"))
-    st.button("Sign out", "sign_out", icon=":material/logout:", type="tertiary", on_click=st.logout)
+    with st.container(key="reader", width="content"):
+        st.button("Sign out", icon=":material/logout:", type="tertiary", on_click=st.logout)

@@ -2,18 +2,16 @@
 
 import streamlit as st
 
-from lungline.core.clinical.findings import Finding
-from lungline.core.evaluation.training_overlap import ModelsOverlap
-from lungline.core.store.clips import ClipRecord
+from lungline.core.workflows.door import ClipRecord
 
-from .resources import library, models
+from .resources import door
 
 
-def clip_badges(clip: ClipRecord | None, *, blinded: bool = False) -> None:
+def clip_badges(clip: ClipRecord | None) -> None:
     """None stands for a clip that comes straight from the simulator."""
     if clip is None or clip.simulated:
         st.badge("Simulated", color="yellow", icon=":material/science:")
-    if clip and not blinded and (seen_by := _trained_on(clip)):
+    if clip and (seen_by := door().clips.trained_on(clip.id)):
         st.badge(
             "Training clip",
             color="yellow",
@@ -22,7 +20,3 @@ def clip_badges(clip: ClipRecord | None, *, blinded: bool = False) -> None:
             "on this clip or on another of this patient's, so it looks better here "
             "than it will on a new patient.",
         )
-
-
-def _trained_on(clip: ClipRecord) -> list[Finding]:
-    return ModelsOverlap(models(), library=library().clips).findings(clip)

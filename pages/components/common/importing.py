@@ -8,12 +8,12 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from lungline.core.store.clips import ClipRecord
-from lungline.core.store.imports import Outcome, Progress
 from lungline.core.wording import counted
+from lungline.core.workflows.door import ClipRecord
+from lungline.core.workflows.door.intake import Outcome, Progress
 
 from .access import is_local
-from .resources import library, models, worker
+from .resources import door
 from .text import plain
 
 _MOST_ERRORS_SHOWN = 5
@@ -27,7 +27,7 @@ def import_uploads(files: Sequence[UploadedFile], *, quiet: bool = False) -> lis
             if len(files) > 1:
                 progress(done, len(files))
             file.seek(0)
-            items += library().imports.add_upload(file, file.name, progress)
+            items += door().intake.upload(file, file.name, progress)
     failures = [item.reason for item in items if item.outcome is Outcome.FAILED]
     if not quiet:
         for reason in failures[:_MOST_ERRORS_SHOWN]:
@@ -35,7 +35,7 @@ def import_uploads(files: Sequence[UploadedFile], *, quiet: bool = False) -> lis
         if unsaid := sum(not item.clip_id for item in items) - len(failures[:_MOST_ERRORS_SHOWN]):
             st.info(f"The Library page lists {counted(unsaid, 'more file')} left out.")
     clip_ids = dict.fromkeys(item.clip_id for item in items if item.clip_id)
-    return [library().clips.get(clip_id) for clip_id in clip_ids]
+    return [door().clips.get(clip_id) for clip_id in clip_ids]
 
 
 def path_import(key: str, label: str = "A folder, zip or large file on this machine") -> bool:
@@ -49,9 +49,9 @@ def path_import(key: str, label: str = "A folder, zip or large file on this mach
         typed = typed_path(st.text_input(label, placeholder="Full path"))
         if not (st.form_submit_button("Import") and typed):
             return False
-    library().imports.clear_record()
-    library().imports.queue(typed)
-    worker().resume(models())
+    door().intake.clear_record()
+    door().intake.queue(typed)
+    door().jobs.set_paused(False)
     return True
 
 

@@ -1,19 +1,23 @@
 """The frame around every page: sign-in, the look, and errors as messages."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import streamlit as st
 
 from lungline.core.errors import LunglineError
+from lungline.core.inference.bundle import BundleError
 from lungline.pages.components.server.warm_up import finish_imports
 
-from .access import require_access
+from .access import is_local, require_access
+from .reader import reader_menu
+from .resources import door
 from .text import plain
 
 _HERE = Path(__file__).parent
 _NOTICE = "For research and teaching. Not a medical device."
+_DRAWN_FOR = "page_drawn_for"
 
 
 @contextmanager
@@ -24,8 +28,25 @@ def page(title: str) -> Iterator[None]:
     st.html(_HERE / "page.css")
     require_access()
     with errors_as_messages():
+        if is_local():
+            reader_menu()
+        st.session_state[_DRAWN_FOR] = _circumstances()
         yield
     st.container(key="notice").caption(_NOTICE)
+
+
+def redraw_if_stale() -> None:
+    """For fragments and dialogs, which keep what the page fetched for them. Another tab may since
+    have changed the reader, the blinding or the models."""
+    if st.session_state.get(_DRAWN_FOR) != _circumstances():
+        st.rerun()
+
+
+def _circumstances() -> object:
+    opened = door()
+    with suppress(BundleError):  # The Models page must open, to mend that.
+        return opened.me.name, opened.me.blinded, opened.models.load().key
+    return None
 
 
 @contextmanager

@@ -4,13 +4,13 @@ import streamlit as st
 
 from lungline.core.clinical.findings import Finding
 
-from .resources import library
+from .resources import door
 from .text import plain
 
 
 def preset_list(finding: Finding, model_version: str) -> None:
     """Each preset with what it was chosen on, and whether it applies to that model."""
-    presets = library().presets
+    presets = door().presets
     saved, active = presets.all(finding), presets.active(finding)
     if not saved:
         st.caption(f"No preset for {finding.noun} yet. Save one on the Tune page.")

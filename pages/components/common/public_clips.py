@@ -4,11 +4,11 @@ import streamlit as st
 
 from lungline.core.tables.catalogue import CREDITS, PublicClip, read_catalogue, sample
 from lungline.core.wording import counted
-from lungline.core.workflows.download import TERMS, download_to_library, hosts, licence_summary
+from lungline.core.workflows.download import TERMS, hosts, licence_summary
 
 from .importing import path_import, progress_bar
 from .page import errors_as_messages
-from .resources import library, models, worker
+from .resources import door
 from .text import plain
 
 
@@ -34,12 +34,10 @@ def public_clips(key: str = "public", *, offer_folder: bool = True) -> None:
 
 
 def _download(clips: list[PublicClip]) -> bool:
-    try:
-        with progress_bar("Downloading and checking") as progress:
-            progress(0, len(clips))
-            failures = download_to_library(clips, library(), progress)
-    finally:
-        worker().resume(models())
+    door().jobs.set_paused(False)
+    with progress_bar("Downloading and checking") as progress:
+        progress(0, len(clips))
+        failures = door().intake.download(clips, progress)
     if failures:
         st.warning(f"{counted(len(failures), 'clip')} failed; the others are in the library.")
         st.container(height=120).text("\n".join(failures))

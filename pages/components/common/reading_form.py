@@ -1,6 +1,6 @@
 """The form in which a clinician records their own reading, from the keyboard."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -10,8 +10,8 @@ from lungline.core.errors import LunglineError
 from lungline.core.reports import colours
 from lungline.core.store.readings import Grade, Reading
 
-from .access import is_local, signed_in_user
-from .resources import library
+from .access import is_local
+from .resources import door, library
 from .text import plain
 from .web import component_beside
 
@@ -19,24 +19,11 @@ _KEY = "reading_form"
 
 
 def reader_name() -> str:
-    """Who is reading: the signed-in user, or the name last typed on this machine."""
-    return signed_in_user() or str(st.session_state.setdefault("reader", library().settings.reader))
+    return door().me.name
 
 
 def model_hidden(clip_id: str, blinded: bool) -> bool:
-    """Whether the model's answer must stay hidden. If not, note that this reader has seen it."""
-    if blinded and library().readings.latest(clip_id, reader_name()) is None:
-        return True
-    note_seen([clip_id])
-    return False
-
-
-def note_seen(clip_ids: Iterable[str]) -> None:
-    """Call this wherever an answer is shown: a later reading of these clips is not blinded."""
-    if reader := reader_name():
-        library().readings.note_exposure(clip_ids, reader)
-    else:
-        st.session_state.setdefault("seen_unnamed", set()).update(clip_ids)
+    return not door().me._actor.reveal([clip_id]) and blinded
 
 
 def reading_form(
@@ -73,11 +60,8 @@ def reading_form(
 
 
 def set_reader(name: str | None) -> None:
-    name = " ".join((name or "").split())
-    if not name or not is_local():
-        return
-    st.session_state["reader"] = library().settings.reader = name
-    note_seen(st.session_state.pop("seen_unnamed", ()))
+    if name and name.strip() and is_local() and name != reader_name():
+        door().me.say_name(name)
 
 
 def _save(
@@ -102,8 +86,7 @@ def _save(
 
 
 def _has_seen(clip_id: str) -> bool:
-    unnamed = st.session_state.get("seen_unnamed", ())
-    return clip_id in unnamed or library().readings.exposed(clip_id, reader_name())
+    return not door().me.reads_blinded(clip_id)
 
 
 def _from_form(form: dict[str, Any], blinded: bool) -> Reading:

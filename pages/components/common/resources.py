@@ -1,52 +1,38 @@
-"""The library and the models, opened once and shared by every page and viewer."""
+"""The door to the library, as the person at this page."""
 
 from pathlib import Path
 
 import streamlit as st
 
-from lungline.core.inference.bundle import CARD, BundleError
-from lungline.core.inference.models import Models, load_models
+from lungline.core.inference.models import Models
 from lungline.core.paths import home
 from lungline.core.store.library import Library
-from lungline.core.workflows.worker import Worker
+from lungline.core.workflows.door import Door
 
-from .access import signed_in_user
-
-
-def library() -> Library:
-    """Everyone's clips, with the viewer's own settings."""
-    return _library(home()).for_user(signed_in_user())
+from .access import visitor
 
 
-def worker() -> Worker:
-    """Imports and analyses in the background."""
-    return _worker(home())
+def door() -> Door:
+    """It may be kept for a download or another thread, where the viewer cannot be looked up."""
+    return _opened(home()).for_visitor(visitor())
+
+
+def start_jobs() -> None:
+    """The library's background work then goes on whichever page is open, or none."""
+    _opened(home())
 
 
 def models() -> Models:
     """The models chosen on the Models page."""
-    try:
-        return _models(tuple((folder, _changed_at(folder)) for folder in library().shelf.chosen()))
-    except BundleError as error:
-        raise BundleError(f"{error} Choose another model on the Models page.") from error
+    return _opened(home()).models.load()
+
+
+def library() -> Library:
+    return door().me._library
 
 
 @st.cache_resource(show_spinner=False)
-def _library(folder: Path) -> Library:
-    return Library.open(folder)
-
-
-@st.cache_resource(show_spinner=False)
-def _worker(folder: Path) -> Worker:
-    return Worker(_library(folder))
-
-
-@st.cache_resource(show_spinner=False, max_entries=2)
-def _models(choices: tuple[tuple[Path, int], ...]) -> Models:
-    return load_models(*(folder for folder, _ in choices))
-
-
-def _changed_at(folder: Path) -> int:
-    """Training again into the same folder must not leave the old model in use."""
-    card = folder / CARD
-    return card.stat().st_mtime_ns if card.exists() else 0
+def _opened(folder: Path) -> Door:
+    opened = Door.open(folder)
+    opened.jobs.start()
+    return opened

@@ -4,9 +4,9 @@ import streamlit as st
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.store.library import PointInUse
+from lungline.core.workflows.door.presets import PointInUse
 
-from .resources import library, models
+from .resources import door, models
 from .text import plain
 
 _T_HELP = "A frame counts when its probability reaches t. Lower it to miss fewer clips."
@@ -18,7 +18,7 @@ def threshold_controls(
     finding: Finding, fps: float | None, key: str, *, moved_to: OperatingPoint | None = None
 ) -> OperatingPoint:
     """Sliders that start from the active preset, or else from the model's own thresholds."""
-    in_use = library().point(finding, models())
+    in_use = door().presets.in_use(finding)
     with st.container(gap=None):
         point = threshold_sliders(finding, fps, key, start=in_use.point, moved_to=moved_to)
         _preset_menu(finding, key, in_use, changed=point != in_use.point)
@@ -78,13 +78,13 @@ def _preset_menu(finding: Finding, key: str, in_use: PointInUse, changed: bool) 
     menu = f"{key}_{finding}_preset"
     version = models().bundle(finding).card.version
     choices = {_MODEL_DEFAULT: f"Model's default · {models().default_point(finding)}"}
-    for preset in library().presets.all(finding):
+    for preset in door().presets.all(finding):
         fits = "for another model" if preset.model_mismatch(version) else preset.point
         choices[preset.name] = f"{preset.name} · {fits}"
 
     def choose() -> None:
-        library().presets.activate(finding, st.session_state[menu] or None)
-        move_sliders(finding, key, library().point(finding, models()).point)
+        door().presets.activate(finding, st.session_state[menu] or None)
+        move_sliders(finding, key, door().presets.in_use(finding).point)
 
     current = f"Preset: {in_use.preset.name}" if in_use.preset else "Model's default"
     st.menu_button(

@@ -11,8 +11,7 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.statistics import Estimate, of_100_clips, predictive_values, show
 from lungline.core.reports import colours
-from lungline.core.workflows.teaching.held_out import teaching_cohorts
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 # By (reference, call), left to right, so that a tile only ever moves between neighbours.
@@ -60,7 +59,7 @@ def prevalence_exhibit(finding: Finding, main: DeltaGenerator, controls: DeltaGe
 
 
 def _controls(finding: Finding, controls: DeltaGenerator) -> tuple[Cohort, OperatingPoint]:
-    cohorts = teaching_cohorts(finding, library(), models())
+    cohorts = door().teaching.cohorts(finding)
     left, right = controls.columns(2)
     name = right.selectbox(
         "Clips",

@@ -12,11 +12,10 @@ from lungline.core.clinical.calls import average_call, call
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.simulation.phantom import simulate
 from lungline.core.wording import counted
-from lungline.core.workflows.teaching.example_choice import real_example
 from lungline.core.workflows.teaching.examples import Example
 from lungline.core.workflows.teaching.lessons import Exhibit, Step
 from lungline.pages.components.common.finding_card import finding_card
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.thresholds import threshold_sliders
 from lungline.pages.components.models.card import title_of
@@ -41,10 +40,10 @@ def _stage(step: Step, key: str, places: Places) -> Stage:
     with places.controls:
         if step.real:
             # Remembered, so that the clip does not change while others are being analysed.
-            real = st.session_state.get(f"{key}_real")
-            if real is None or library().clips.find(real.clip.id) is None:
-                real = real_example(library(), models(), step.finding, step.real, step.prefer)
-                st.session_state[f"{key}_real"] = real
+            teaching, remembered = door().teaching, st.session_state.get(f"{key}_real", "")
+            real = teaching.example(step.finding, remembered)
+            real = real or teaching.best_example(step.finding, step.real, step.prefer)
+            st.session_state[f"{key}_real"] = real.clip.id if real else ""
             if real is None:
                 st.caption("A real clip shows here once the Library has a suitable one.")
             elif not st.toggle("Show the simulator instead", key=f"{key}_simulated"):

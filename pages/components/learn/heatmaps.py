@@ -10,11 +10,9 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.bundle import Bundle
 from lungline.core.reports.overlay import draw_overlay
-from lungline.core.store.clips import ClipRecord
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 
 from .stage import Stage
@@ -70,8 +68,7 @@ def heatmap_exhibit(stage: Stage, key: str, main: DeltaGenerator, controls: Delt
             st.caption("This loads TensorFlow, which takes some seconds the first time.")
         stage.reference_line()
         clip = stage.example.clip
-        overlap = TrainingOverlap(bundle.card, library=library().clips)
-        trained = isinstance(clip, ClipRecord) and overlap.includes(clip)
+        trained = not stage.example.simulated and finding in door().clips.trained_on(clip.id)
         st.caption(
             f"p is this frame's probability of {finding.noun}, from model "
             f"{plain(bundle.card.version)}{', which trained on this patient' if trained else ''}."

@@ -1,25 +1,24 @@
 """The quiz: a blinded clip, the learner's answer, then the reference and the model."""
 
 from dataclasses import dataclass, field
-from random import Random
 from uuid import uuid4
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from lungline.core.clinical.findings import Finding
-from lungline.core.store.quiz import Answer, ClipSet, QuizAnswers
+from lungline.core.errors import LunglineError
 from lungline.core.wording import counted
-from lungline.core.workflows.teaching.examples import Example, labelled_examples
+from lungline.core.workflows.door.teaching import Answer, ClipSet
+from lungline.core.workflows.teaching.examples import Example
 from lungline.core.workflows.teaching.patients import simulated_patient
-from lungline.core.workflows.teaching.quiz import Item, next_item
-from lungline.pages.components.common.access import is_local
+from lungline.core.workflows.teaching.quiz import Item
 from lungline.pages.components.common.page import errors_as_messages, nameless_errors
-from lungline.pages.components.common.reading_form import reader_name
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.reader import name_form
+from lungline.pages.components.common.resources import door, models
 
 from .results import results
-from .stage import Stage
+from .stage import Stage, play_picture
 
 LENGTHS = (5, 10, 20)
 _ROUND = "quiz_round"
@@ -41,11 +40,6 @@ class Round:
     revealed: bool = False
     over: bool = False
 
-    def history(self) -> list[Answer]:
-        """All that this learner has answered on this set and finding, in any round."""
-        earlier = _store().history(self.learner)
-        return [a for a in earlier if (a.finding, a.clip_set) == (self.finding, self.clip_set)]
-
     def skip(self) -> None:
         if self.item is not None:
             self.skipped.add(self.item)
@@ -57,14 +51,12 @@ class Round:
 
 def quiz(toolbar: DeltaGenerator) -> None:
     quiz_round: Round | None = st.session_state.get(_ROUND)
+    if quiz_round and quiz_round.learner != door().me.name:
+        quiz_round = None
     if quiz_round and not quiz_round.over:
         _question(quiz_round, toolbar)
     else:
         _lobby(quiz_round)
-
-
-def _store() -> QuizAnswers:
-    return QuizAnswers(library().database)
 
 
 def _lobby(last: Round | None) -> None:
@@ -73,7 +65,8 @@ def _lobby(last: Round | None) -> None:
         if last and last.answers:
             score = f"{sum(answer.correct for answer in last.answers)} of {len(last.answers)}"
             st.success(f"**Round complete:** {score} right.", icon=":material/flag:")
-        learner = _learner()
+        if not (learner := door().me.name):
+            name_form("quiz_learner")
         finding = st.segmented_control(
             "Look for",
             list(models().versions),
@@ -83,7 +76,7 @@ def _lobby(last: Round | None) -> None:
             key="quiz_finding",
             persist_state="session",
         )
-        sets = labelled_examples(library(), finding)
+        sets = door().teaching.sets(finding)
         sizes = {ClipSet.SIMULATOR: "Endless, and labelled by the simulator itself"}
         sizes |= {
             name: counted(len(sets[name]), "labelled clip") for name in ClipSet if name in sets
@@ -112,42 +105,28 @@ def _lobby(last: Round | None) -> None:
             st.session_state[_ROUND] = Round(learner, finding, clip_set, length)
             st.rerun()
     with right:
-        results(_store(), learner, finding, clip_set)
+        results(finding, clip_set)
 
 
-def _learner() -> str:
-    if not is_local():
-        return reader_name()
-    name = st.text_input(
-        "Your name",
-        key="quiz_learner",
-        persist_state="session",
-        max_chars=60,
-        live=True,
-        placeholder="A name or initials, to keep your results under",
-    )
-    name = " ".join(name.split())
-    return next(
-        (known for known in _store().learners() if known.casefold() == name.casefold()), name
-    )
-
-
-def _example(quiz_round: Round) -> Example | None:
+def _item(quiz_round: Round) -> Item | None:
     """The clip to ask about now, or None if the set has been emptied meanwhile."""
-    if quiz_round.clip_set is ClipSet.SIMULATOR:
-        if quiz_round.item is None:
-            quiz_round.item = next_item(quiz_round.history(), None, Random(), quiz_round.skipped)
-        return Example.of_phantom(
-            quiz_round.finding, simulated_patient(quiz_round.finding, int(quiz_round.item))
-        )
-    examples = labelled_examples(library(), quiz_round.finding).get(quiz_round.clip_set)
-    if not examples:
-        return None
-    if quiz_round.item not in examples:
-        labels = {clip_id: example.reference for clip_id, example in examples.items()}
-        quiz_round.item = next_item(quiz_round.history(), labels, Random(), quiz_round.skipped)
+    teaching, finding, clip_set = door().teaching, quiz_round.finding, quiz_round.clip_set
+    item = quiz_round.item
+    if item is None or (
+        isinstance(item, str) and item not in teaching.sets(finding).get(clip_set, ())
+    ):
+        quiz_round.item = teaching.next_item(finding, clip_set, quiz_round.skipped)
         quiz_round.revealed = False
-    return examples[str(quiz_round.item)]
+    return quiz_round.item
+
+
+def _stage(finding: Finding, item: Item) -> Stage:
+    """With its reference, so a real clip's is fetched only once it has been answered."""
+    if isinstance(item, int):
+        return Stage(Example.of_phantom(finding, simulated_patient(finding, item)))
+    if (example := door().teaching.example(finding, item)) is None:
+        raise LunglineError("This clip has lost its label. Skip it.")
+    return Stage(example)
 
 
 def _question(quiz_round: Round, toolbar: DeltaGenerator) -> None:
@@ -155,26 +134,28 @@ def _question(quiz_round: Round, toolbar: DeltaGenerator) -> None:
     toolbar.markdown(f"**Clip {number} of {quiz_round.length}** · {quiz_round.clip_set.label}")
     toolbar.space("stretch")
     toolbar.button("End the round", on_click=setattr, args=(quiz_round, "over", True))
-    example = _example(quiz_round)
-    if example is None:
+    if (item := _item(quiz_round)) is None:
         st.info("This set has no labelled clips left. End the round and choose another.")
         return
-    stage = Stage(example)
+    is_secret = isinstance(item, str) and not quiz_round.revealed
+    stage = None if is_secret else _stage(quiz_round.finding, item)
     left, right = st.columns([1.6, 1], gap="medium")
     with right:
         st.progress(len(quiz_round.answers) / quiz_round.length)
-        if quiz_round.revealed:
+        if stage and quiz_round.revealed:
             _reveal(quiz_round, stage)
         else:
-            _ask(quiz_round, stage)
+            _ask(quiz_round, item)
     with left, nameless_errors(_IF_BROKEN):
-        if quiz_round.revealed:
+        if stage is None:
+            play_picture(str(item), headroom=170)
+        elif quiz_round.revealed:
             stage.play_with_model(labels=True, headroom=170)
         else:
             stage.play(headroom=170)
 
 
-def _ask(quiz_round: Round, stage: Stage) -> None:
+def _ask(quiz_round: Round, item: Item) -> None:
     finding = quiz_round.finding
     st.subheader(f"Does this clip show {finding.noun}?", anchor=False)
     one = "A single B-line counts, however briefly it shows."
@@ -186,15 +167,17 @@ def _ask(quiz_round: Round, stage: Stage) -> None:
                 shortcut=key,
                 width="stretch",
                 on_click=_answer,
-                args=(quiz_round, stage, said),
+                args=(quiz_round, item, said),
             )
     st.button("Skip this clip", type="tertiary", on_click=quiz_round.skip)
 
 
-def _answer(quiz_round: Round, stage: Stage, said: bool) -> None:
-    if quiz_round.revealed or quiz_round.item is None:  # A double click.
+def _answer(quiz_round: Round, item: Item, said: bool) -> None:
+    if quiz_round.revealed or quiz_round.item != item:  # A double click.
         return
     with errors_as_messages():
+        teaching, stage = door().teaching, _stage(quiz_round.finding, item)
+        history = teaching.history(quiz_round.finding, quiz_round.clip_set)
         with nameless_errors(_IF_BROKEN):
             model = stage.opinion
         answer = Answer(
@@ -202,8 +185,8 @@ def _answer(quiz_round: Round, stage: Stage, said: bool) -> None:
             round=quiz_round.id,
             finding=quiz_round.finding,
             clip_set=quiz_round.clip_set,
-            item=quiz_round.item,
-            seen_before=any(earlier.item == quiz_round.item for earlier in quiz_round.history()),
+            item=item,
+            seen_before=any(earlier.item == item for earlier in history),
             answer=said,
             reference=stage.example.reference,
             model_call=model.fair_call,
@@ -211,7 +194,7 @@ def _answer(quiz_round: Round, stage: Stage, said: bool) -> None:
             model_version=model.version,
             point=model.point,
         )
-        _store().add(answer)
+        teaching.add_answer(answer)
         quiz_round.answers.append(answer)
         quiz_round.revealed = True
 

@@ -1,31 +1,29 @@
 """A learner's sensitivity and specificity beside the model's, and their export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.statistics import Estimate
 from lungline.core.reports import colours
-from lungline.core.store.quiz import Answer, ClipSet, QuizAnswers
 from lungline.core.wording import counted
+from lungline.core.workflows.door.teaching import Answer, ClipSet
 from lungline.core.workflows.teaching.progress import (
     WINDOW,
     first_looks,
     over_time,
-    results_csv,
     standing,
 )
 from lungline.core.workflows.teaching.quiz import missed
 from lungline.pages.components.common.access import is_local
 from lungline.pages.components.common.charts import axis, share_axis, show_chart
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 
-def results(store: QuizAnswers, learner: str, finding: Finding, clip_set: ClipSet) -> None:
-    own = store.history(learner)
-    answers = [a for a in own if (a.finding, a.clip_set) == (finding, clip_set)]
+def results(finding: Finding, clip_set: ClipSet) -> None:
+    learner, answers = door().me.name, door().teaching.history(finding, clip_set)
     st.subheader(f"{finding.label} · {clip_set.label}", anchor=False)
     if answers:
         _table(answers)
@@ -39,7 +37,7 @@ def results(store: QuizAnswers, learner: str, finding: Finding, clip_set: ClipSe
             "Your sensitivity and specificity will show here, beside the model's. "
             "Answers never become clinical readings."
         )
-    _keep(store, learner, own)
+    _keep(learner)
 
 
 def _table(answers: Sequence[Answer]) -> None:
@@ -92,27 +90,24 @@ def _chart(answers: Sequence[Answer]) -> None:
             )
 
 
-def _keep(store: QuizAnswers, learner: str, own: Sequence[Answer]) -> None:
-    clips = library().clips
+def _keep(learner: str) -> None:
+    teaching, may_export = door().teaching, not door().me.blinded
+    own = teaching.history()
 
-    def export(label: str, who: str | None) -> None:
+    def export(label: str, make: Callable[[], bytes]) -> None:
+        icon = ":material/download:"
         st.download_button(
-            label,
-            lambda: results_csv(store.history(who), {clip.id: clip.name for clip in clips.all()}),
-            "quiz-results.csv",
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
+            label, make, "quiz-results.csv", "text/csv", icon=icon, on_click="ignore"
         )
 
     with st.container(horizontal=True):
-        if own:
-            export("Export my results", learner)
-        if is_local() and set(store.learners()) - {learner}:
-            export("Export every learner's", None)
+        if own and may_export:
+            export("Export my results", teaching.export_own)
+        if may_export and is_local() and teaching.others_have_answered():
+            export("Export every learner's", teaching.export_everyones)
         if own:
             with st.popover("Delete my results", icon=":material/delete:"):
                 st.markdown(f"Delete {counted(len(own), 'answer')} by {plain(learner)} for good?")
                 if st.button("Delete", type="primary"):
-                    store.forget(learner)
+                    teaching.forget_answers()
                     st.rerun()

@@ -7,7 +7,7 @@ from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import NOT_ASSESSED
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
-from lungline.core.store.quiz import Basis
+from lungline.core.workflows.door.teaching import Basis
 from lungline.core.workflows.teaching.examples import Example
 from lungline.pages.components.common.finding_card import finding_card
 from lungline.pages.components.common.resources import models

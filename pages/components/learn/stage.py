@@ -12,12 +12,11 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
 from lungline.core.simulation.phantom import SimulatedClip
-from lungline.core.store.quiz import Basis
 from lungline.core.tables.catalogue import CREDITS
-from lungline.core.workflows.teaching.examples import Example, Opinion, opinion
+from lungline.core.workflows.door.teaching import Basis
+from lungline.core.workflows.teaching.examples import Example, Opinion
 from lungline.pages.components.common.finding_card import finding_card
-from lungline.pages.components.common.reading_form import note_seen
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.simulated import simulated_analysis, simulated_source
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.player.player import player
@@ -55,11 +54,11 @@ class Stage:
         if isinstance(clip, SimulatedClip):
             return simulated_analysis(clip, models())
         with st.spinner("Analysing the clip…", show_time=True):
-            return library().analysis(clip.id, models())
+            return door().clips.view(clip.id).analysis
 
     @cached_property
     def opinion(self) -> Opinion:
-        return opinion(self.example, self.analysis, library(), models())
+        return door().teaching.opinion(self.example, self.analysis)
 
     def picture(self, frame: int) -> np.ndarray:
         return next(islice(self.source.frames(), frame, None)).pixels
@@ -72,15 +71,7 @@ class Stage:
             names = structure_labels(clip) if labels else ()
             player(self.source, beam_alone, {}, PLAYER, labels=names, headroom=headroom)
         else:
-            player(
-                self.source,
-                self.analysis,
-                {},
-                PLAYER,
-                blinded=True,
-                beam_only=True,
-                headroom=headroom,
-            )
+            play_picture(clip.id, headroom)
 
     def play_with_model(
         self, *, headroom: int, labels: bool = False, point: OperatingPoint | None = None
@@ -115,10 +106,17 @@ class Stage:
         clip = self.example.clip
         if isinstance(clip, SimulatedClip):
             return
-        note_seen([clip.id])
         if clip.public:
             credit = f"From {clip.public.dataset.upper()}, under {clip.public.licence}"
             st.caption(plain(credit), help=plain(CREDITS[clip.public.dataset]))
+
+
+def play_picture(clip_id: str, headroom: int) -> None:
+    """A library clip, with no answer fetched."""
+    with st.spinner("Analysing the clip…", show_time=True):
+        analysis = door().clips.view(clip_id, answers=False).analysis
+    source = library_source(clip_id)
+    player(source, analysis, {}, PLAYER, blinded=True, beam_only=True, headroom=headroom)
 
 
 def structure_labels(clip: SimulatedClip) -> list[PictureLabel]:

@@ -4,22 +4,21 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from lungline.core.store.imports import Outcome
 from lungline.core.tables.csv_writer import Row, table_bytes
 from lungline.core.wording import counted
+from lungline.core.workflows.door.intake import Outcome
 from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.resources import library, models, worker
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 _MOST_ROWS_SHOWN = 100
 
 
 def activity() -> None:
-    """Opening the page is what carries unfinished work on after a restart."""
     if _outstanding():
-        worker().start(models())
-        st.fragment(_progress, run_every=None if worker().paused else 1)(worker().paused)
-    if not library().imports.pending():
+        paused = door().jobs.paused
+        st.fragment(_progress, run_every=None if paused else 1)(paused)
+    if not door().intake.pending():
         _record()
 
 
@@ -39,45 +38,45 @@ def problem_table(rows: Sequence[Row], file_name: str) -> None:
 
 
 def _outstanding() -> bool:
-    return bool(library().imports.pending() or library().analyses.count_waiting(models().key))
+    return bool(door().intake.pending() or door().jobs.count_waiting())
 
 
 def _progress(was_paused: bool) -> None:
     with errors_as_messages():
-        pending = library().imports.pending()
+        pending = door().intake.pending()
         # The rest of the page is redrawn when a stage ends, not on every tick.
         stage_before = st.session_state.get("library_importing", bool(pending))
         st.session_state["library_importing"] = bool(pending)
-        if not _outstanding() or stage_before != bool(pending) or was_paused != worker().paused:
+        if not _outstanding() or stage_before != bool(pending) or was_paused != door().jobs.paused:
             st.rerun()
-        if not worker().busy:
-            worker().start(models())
         if pending:
             done, total = pending[0].done, pending[0].total
             text = f"Importing {plain(pending[0].name)}: "
             text += f"{done:,} of {counted(total, 'file')}" if total else "looking for clips"
         else:
-            total = library().clips.count()
-            done = total - library().analyses.count_waiting(models().key)
+            total = door().clips.count()
+            done = total - door().jobs.count_waiting()
             text = f"Analysed {done:,} of {counted(total, 'clip')}"
         with st.container(horizontal=True, vertical_alignment="center"):
             st.progress(min(max(done / (total or 1), 0), 1.0), text + " (paused)" * was_paused)
             if was_paused:
-                st.button("Carry on", on_click=worker().resume, args=(models(),), type="primary")
+                st.button(
+                    "Carry on", on_click=door().jobs.set_paused, args=(False,), type="primary"
+                )
             else:
-                st.button("Pause", on_click=worker().pause)
+                st.button("Pause", on_click=door().jobs.set_paused, args=(True,))
             if pending and was_paused:
-                st.button("Cancel import", on_click=library().imports.cancel)
-        if worker().problem:
-            st.error(plain(worker().problem), icon=":material/error:")
+                st.button("Cancel import", on_click=errors_as_messages()(door().intake.cancel))
+        if problem := door().jobs.problem:
+            st.error(plain(problem), icon=":material/error:")
 
 
 def _record() -> None:
-    counts = library().imports.counts()
+    counts = door().intake.counts()
     if not counts:
         return
     summary = ", ".join(f"{count:,} {outcome.lower()}" for outcome, count in counts.items())
-    left_out = library().imports.left_out()
+    left_out = door().intake.left_out()
     failed = Outcome.FAILED in counts
     with st.container(horizontal=True, vertical_alignment="top" if left_out else "center"):
         if left_out:
@@ -94,4 +93,5 @@ def _record() -> None:
                 problem_table(rows, "left-out.csv")
         else:
             st.markdown(f":material/check: Import: {summary}", width="content")
-        st.button("Dismiss", on_click=library().imports.clear_record, type="tertiary")
+        dismiss = errors_as_messages()(door().intake.clear_record)
+        st.button("Dismiss", on_click=dismiss, type="tertiary")

@@ -4,9 +4,9 @@ import streamlit as st
 
 from lungline.pages.components.common.importing import import_uploads, path_import
 from lungline.pages.components.common.public_clips import public_clips
-from lungline.pages.components.common.resources import library, models, worker
+from lungline.pages.components.common.reader import blinding_toggle
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.uploads import box_key, dropped_files
-from lungline.pages.components.review.blinding import blinding_toggle
 
 _BOX = "library_upload"
 
@@ -20,9 +20,9 @@ def adding_tab() -> None:
         )
         with dropped_files(_BOX) as files:
             if files:
-                library().imports.clear_record()
+                door().intake.clear_record()
                 import_uploads(files, quiet=True)
-                worker().resume(models())
+                door().jobs.set_paused(False)
         if files or path_import("library_path"):
             st.session_state["library_show_clips"] = True
             st.rerun()

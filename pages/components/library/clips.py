@@ -8,21 +8,19 @@ from typing import Any
 import streamlit as st
 
 from lungline.core.clinical.findings import Finding
-from lungline.core.store.worklist import (
+from lungline.core.wording import counted
+from lungline.core.workflows.door.worklist import (
     CallFilter,
     Disagreement,
     LabelFilter,
     Order,
     Query,
-    Worklist,
 )
-from lungline.core.wording import counted
 from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.reading_form import note_seen, reader_name
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.reader import blinding_toggle
+from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.models.card import EXAMPLE_FPS
-from lungline.pages.components.review.blinding import blinding_toggle, is_blinded
 
 from .table import worklist_table
 
@@ -37,15 +35,14 @@ def clips_tab() -> None:
         summary = st.container()
         unread = st.toggle("Not read by me", key="library_unread", persist_state="session")
         blinding_toggle()
-    blinded = is_blinded()
+    opened = door()
     with filters:
-        query, reader = (_blind_filters(), None) if blinded else _filters()
-    query = replace(query, unread_by=reader_name() if unread else None)
+        query = _blind_filters(finding) if opened.me.blinded else _filters(finding)
+    query = replace(query, unread=unread)
     with st.spinner("Applying the thresholds to every clip"):
-        worklist = Worklist(library(), models(), finding, reader)
-    clip_ids = worklist.select(query)
+        clip_ids = opened.worklist.select(query)
     summary.caption(_summary(finding, len(clip_ids)))
-    if notice := library().point(finding, models()).notice:
+    if notice := door().presets.in_use(finding).notice:
         st.warning(plain(notice), icon=":material/tune:")
     if not clip_ids:
         st.info("No clip passes these filters. Clear one to see more.")
@@ -56,12 +53,10 @@ def clips_tab() -> None:
     # The key changes with the list, which goes back to its first page.
     page = st.pagination(pages, key=f"library_page_{query}_{finding}_{pages}") if pages > 1 else 1
     with table:
-        rows = worklist.rows(clip_ids[(page - 1) * _PAGE : page * _PAGE])
-        asked = worklist_table(worklist, rows, blinded=blinded)
+        rows = opened.worklist.rows(query, clip_ids[(page - 1) * _PAGE : page * _PAGE])
+        asked = worklist_table(finding, rows)
     match asked:
         case ("open", clip_id):
-            if query.tells_answer:
-                note_seen(clip_ids)
             open_in_review(clip_id, clip_ids)
         case ("delete", ticked):
             _delete_dialog(ticked, clip_ids)
@@ -90,28 +85,34 @@ def open_in_review(clip_id: str, worklist: Sequence[str]) -> None:
     st.switch_page("pages/review.py", query_params={"clip": clip_id})
 
 
-def _filters() -> tuple[Query, str | None]:
-    text, patient = _search("library_text"), _choice("Patient", library().clips.patients())
+def _filters(finding: Finding) -> Query:
+    text, patient = _search("library_text"), _choice("Patient", door().clips.patients())
     call, label = _choice("Model", list(CallFilter)), _choice("Label", list(LabelFilter))
     disagreement = _choice("Disagreement", list(Disagreement))
-    readers = library().readings.readers()
+    readers = door().tuning.readers()
     reader = _choice("Labels by", readers, "Latest reader") if len(readers) > 1 else None
     orders: list[Order] = [*Order]
     order = st.selectbox("Sort", orders, key="library_order", persist_state="session")
-    query = Query(
-        call=call, label=label, disagreement=disagreement, patient=patient, text=text, order=order
+    return Query(
+        finding=finding,
+        reader=reader,
+        call=call,
+        label=label,
+        disagreement=disagreement,
+        patient=patient,
+        text=text,
+        order=order,
     )
-    return query, reader
 
 
-def _blind_filters() -> Query:
-    """The search stays, to pick out a study's clips. Its own key keeps an earlier one out."""
+def _blind_filters(finding: Finding) -> Query:
+    """Its own key keeps an earlier search, which may hold a name, off the screen."""
     with st.container(width=320):
-        return Query(text=_search("library_blind_text"), order=Order.SHUFFLED)
+        return Query(finding=finding, text=_search("library_blind_text", "Code"))
 
 
-def _search(key: str) -> str:
-    return st.text_input("Name", placeholder="Search", key=key, persist_state="session").strip()
+def _search(key: str, label: str = "Name") -> str:
+    return st.text_input(label, placeholder="Search", key=key, persist_state="session").strip()
 
 
 def _choice(label: str, options: Sequence[Any], placeholder: str = "Any") -> Any:
@@ -122,8 +123,8 @@ def _choice(label: str, options: Sequence[Any], placeholder: str = "Any") -> Any
 
 
 def _summary(finding: Finding, shown: int) -> str:
-    point, preset, _ = library().point(finding, models())
-    total = library().clips.count()
+    point, preset, _ = door().presets.in_use(finding)
+    total = door().clips.count()
     count = counted(total, "clip") if shown == total else f"{shown:,} of {total:,} clips"
     source = f"preset “{preset.name}”" if preset else "default"
     thresholds = point.describe(finding, (preset and preset.fps) or EXAMPLE_FPS)
@@ -143,7 +144,7 @@ def _delete_dialog(ticked: list[str], listed: list[str]) -> None:
             "corrections and places in exams. The files you imported from are not touched."
         )
         if st.button(f"Delete {counted(len(chosen), 'clip')}", type="primary"):
-            library().clips.delete(chosen)
+            door().clips.delete(chosen)
             st.rerun()
 
 
@@ -157,5 +158,5 @@ def _patient_dialog(ticked: list[str]) -> None:
             )
             saved = st.form_submit_button("Save", type="primary")
         if saved:
-            library().clips.set_patient(ticked, patient)
+            door().clips.set_patient(ticked, patient)
             st.rerun()

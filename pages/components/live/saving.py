@@ -6,11 +6,9 @@ from typing import NamedTuple
 import streamlit as st
 
 from lungline.core.live.recorder import MAX_SECONDS
-from lungline.core.store.clips import ClipRecord
-from lungline.core.store.library import Library
+from lungline.core.workflows.door import ClipRecord, Door
 from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.reading_form import note_seen
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.exam.from_live import Target, aim_past, chosen_target, target_menus
 
@@ -71,15 +69,15 @@ def _start_saving(session: Session) -> None:
     state = st.session_state
     if _SAVING not in state:
         saver = ThreadPoolExecutor(1, "live-save")
-        state[_SAVING] = saver.submit(_save, session, library(), state[_SECONDS], chosen_target())
+        state[_SAVING] = saver.submit(_save, session, door(), state[_SECONDS], chosen_target())
         saver.shutdown(wait=False)
 
 
-def _save(session: Session, library: Library, seconds: float, target: Target | None) -> _Saved:
+def _save(session: Session, opened: Door, seconds: float, target: Target | None) -> _Saved:
     stream = session.stream
-    clip = library.clips.get(stream.recorder.save(library, seconds))
+    clip, library = opened.clips.save_recording(stream.recorder, seconds), opened.me._library
     if target:
-        if not clip.patient:  # a replay keeps its own, so that the exam shows whose it is
+        if not library.clips.get(clip.id).patient:  # a replay keeps its own
             library.clips.set_patient([clip.id], target.exam.patient)
         library.exams.assign(target.exam.id, {target.zone: clip.id})
         # The next zone's clip must not open with the end of this one.
@@ -93,7 +91,6 @@ def _finish_saving(saving: Future[_Saved]) -> None:
         failure = saving.exception()
     if failure is None:
         saved = st.session_state[_SAVED] = saving.result()
-        note_seen([saved.clip.id])
         if saved.target:
             aim_past(saved.target)
     del st.session_state[_SAVING]

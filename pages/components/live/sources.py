@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
 from lungline.core.live.camera import NO_NETWORK, BrowserCamera
 from lungline.core.live.devices import MODES, CaptureDevice, list_devices
-from lungline.core.live.replay import replay_clip, replay_simulation
+from lungline.core.live.replay import replay_simulation
 from lungline.core.live.source import Source
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.pages.components.common.access import is_local
 from lungline.pages.components.common.badges import clip_badges
-from lungline.pages.components.common.reading_form import note_seen
-from lungline.pages.components.common.resources import library
-from lungline.pages.components.review.blinding import clip_titles, is_blinded
+from lungline.pages.components.common.resources import door
 
 SCENES = {
     "B-lines that come and go": Scene(),
@@ -90,22 +89,19 @@ def _capture_device(running: bool) -> Choice:
 
 
 def _library_clip() -> Choice:
-    titles = clip_titles()
+    titles = door().clips.titles(answerable=True)
+    if not titles and door().me.blinded:
+        return Choice("clip", None, "You are blinded, so only clips that you have read can replay.")
     if not titles:
         return Choice("clip", None, "The library is empty. Add a clip on the Review page first.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         # Without a key the menu would jump to the newest clip whenever the library changed.
         chosen = st.selectbox("Clip", titles, format_func=titles.__getitem__, key="live_clip")
-        clip = library().clips.get(chosen)
+        clip = door().clips.get(chosen)
         loop = st.checkbox("Loop", value=True)
-    clip_badges(clip, blinded=is_blinded())
-
-    def open_clip() -> Source:
-        note_seen([clip.id])
-        path, beam = library().clip_path(clip.id), library().corrections.mask(clip.id)
-        return replay_clip(path, titles[clip.id], loop=loop, beam=beam, record=clip)
-
-    return Choice((clip.id, loop), open_clip, "Press Start to replay the clip in real time.")
+    clip_badges(clip)
+    replay = partial(door().clips.replay, clip.id, loop=loop)
+    return Choice((clip.id, loop), replay, "Press Start to replay the clip in real time.")
 
 
 def _simulator() -> Choice:

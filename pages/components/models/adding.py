@@ -6,7 +6,7 @@ from lungline.core.inference.bundle import FILES
 from lungline.pages.components.common.access import is_local
 from lungline.pages.components.common.importing import typed_path
 from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 
@@ -23,9 +23,9 @@ def add_model_dialog() -> None:
             if not st.form_submit_button("Add model", type="primary"):
                 return
         if folder and not files:
-            bundle = library().shelf.add_folder(folder)
+            bundle = door().models.add_folder(folder)
         else:
-            bundle = library().shelf.add_upload({file.name: file for file in files})
+            bundle = door().models.add_upload({file.name: file for file in files})
         st.session_state["models_task"] = bundle.card.task
         st.session_state[f"model_{bundle.card.task}"] = bundle.card.version
         st.rerun()

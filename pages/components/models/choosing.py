@@ -7,19 +7,19 @@ import streamlit as st
 from lungline.core.inference.bundle import Bundle
 from lungline.core.paths import SHIPPED_MODELS
 from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 
 def in_use(bundles: Sequence[Bundle], task: str) -> Bundle | None:
     by_folder = {bundle.folder: bundle for bundle in bundles if bundle.card.task == task}
-    folders = (*library().shelf.chosen(), SHIPPED_MODELS / task)
+    folders = (*door().models.chosen(), SHIPPED_MODELS / task)
     return next((by_folder[folder] for folder in folders if folder in by_folder), None)
 
 
 def choose_model(bundles: Sequence[Bundle], task: str) -> Bundle:
     """Returns the model being looked at, which is not used until the button is pressed."""
-    shelf, used = library().shelf, in_use(bundles, task)
+    registry, used = door().models, in_use(bundles, task)
     options = {bundle.card.version: bundle for bundle in bundles if bundle.card.task == task}
     if used:
         options[used.card.version] = used
@@ -44,15 +44,15 @@ def choose_model(bundles: Sequence[Bundle], task: str) -> Bundle:
             help="For everyone who uses this library. Clips are analysed again, and presets tuned "
             "for another model stop applying.",
         ):
-            shelf.choose(bundle)
+            registry.choose(bundle)
             st.rerun()
-        if shelf.owns(bundle) and st.button("Remove", type="tertiary", icon=":material/delete:"):
+        if registry.owns(bundle) and st.button("Remove", type="tertiary", icon=":material/delete:"):
             _remove_dialog(bundle)
     return bundle
 
 
 def _title(bundle: Bundle) -> str:
-    return f"{bundle.card.version} ({'yours' if library().shelf.owns(bundle) else 'shipped'})"
+    return f"{bundle.card.version} ({'yours' if door().models.owns(bundle) else 'shipped'})"
 
 
 @st.dialog("Remove this model")
@@ -60,5 +60,5 @@ def _remove_dialog(bundle: Bundle) -> None:
     with errors_as_messages():
         st.markdown(f"The files of {plain(bundle.card.version)} will be deleted for good.")
         if st.button("Remove model", type="primary"):
-            library().shelf.remove(bundle)
+            door().models.remove(bundle)
             st.rerun()

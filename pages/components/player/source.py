@@ -7,9 +7,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from lungline.core.media.clip import Clip, open_clip
+from lungline.core.media.clip import Clip
 from lungline.core.media.frame import Frame
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 
 from .playable import Playable, recorded_in_passing
 
@@ -57,7 +57,7 @@ class LibrarySource(PlayerSource):
 
     @property
     def _path(self) -> Path:
-        return library().derived_folder(self.id) / "playable.npz"
+        return door().clips.derived_folder(self.id) / "playable.npz"
 
     def _keep(self, playable: Playable) -> None:
         with suppress(OSError):  # A full disk need not stop anyone looking.
@@ -69,11 +69,11 @@ def library_source(clip_id: str) -> LibrarySource:
         with _open(clip_id) as clip:
             yield from clip.frames()
 
-    return LibrarySource(clip_id, frames, library().clips.get(clip_id).simulated)
+    return LibrarySource(clip_id, frames, door().clips.get(clip_id).simulated)
 
 
 def _open(clip_id: str) -> Clip:
-    return open_clip(library().clip_path(clip_id), library().clips.get(clip_id).name)
+    return door().clips.open(clip_id)
 
 
 @st.cache_resource(show_spinner=False, max_entries=8)

@@ -6,41 +6,32 @@ import numpy as np
 import streamlit as st
 
 from lungline.core.clinical.boxes import Detection
-from lungline.core.store.clips import ClipRecord
-from lungline.core.store.corrections import ViewOverride
 from lungline.core.tables.coco import BoxedFrame, coco_json
 from lungline.core.wording import counted
-from lungline.pages.components.common.reading_form import reader_name
-from lungline.pages.components.common.resources import library
+from lungline.core.workflows.door import ClipRecord
+from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.player.edits import edits, picture_size
 
 from .case import OpenClip
 
-_NO_NAME = "Unnamed reader"
 
-
-def save_edits(case: OpenClip, player_key: str) -> None:
-    """Store what was just done in the player. A new mask means a new analysis."""
-    done, corrections = edits(player_key, case.source, case.analysis), library().corrections
+def save_edits(case: OpenClip, player_key: str) -> bool:
+    """Store what was just done in the player, if anything. A new mask means a new analysis."""
+    done, clips = edits(player_key, case.source, case.view.analysis), door().clips
     for frame, boxes in done.boxes.items():
-        if boxes is None:
-            corrections.clear_boxes(case.source.id, frame)
-        else:
-            corrections.set_boxes(case.source.id, frame, boxes, reader_name() or _NO_NAME)
+        clips.set_boxes(case.source.id, frame, boxes)
     if done.mask_changed:
-        corrections.set_mask(case.source.id, done.mask)
+        clips.set_mask(case.source.id, done.mask)
         st.rerun()
+    return bool(done.boxes)
 
 
-def correction_controls(
-    case: OpenClip,
-    clip: ClipRecord,
-    override: ViewOverride | None,
-    reviewed: Mapping[int, Sequence[Detection]],
-) -> None:
-    _override_control(case, override)
-    if case.mask:
+def correction_controls(case: OpenClip, clip: ClipRecord) -> None:
+    _override_control(case)
+    reviewed = case.view.boxes
+    if case.view.mask:
         st.caption(":green[:material/person_check:] Analysed with a corrected mask.")
     if reviewed:
         st.download_button(
@@ -54,14 +45,15 @@ def correction_controls(
         )
 
 
-def _override_control(case: OpenClip, override: ViewOverride | None) -> None:
+def _override_control(case: OpenClip) -> None:
     """Offer to count the refused frames, if the models could score any of them."""
-    analysis, clip_id = case.analysis, case.source.id
+    analysis, override, clip_id = case.view.analysis, case.view.override, case.source.id
     refused = int(np.count_nonzero(~analysis.assessable & analysis.scored))
 
+    @errors_as_messages()
     def record(active: bool) -> None:
         reason = st.session_state.get(f"override_reason_{clip_id}", "") if active else ""
-        library().corrections.set_override(clip_id, active, reader_name() or _NO_NAME, reason)
+        door().clips.set_override(clip_id, active, reason)
 
     if override:
         when = override.set_at.astimezone().strftime("%d %b %Y, %H:%M")
@@ -86,7 +78,7 @@ def _as_coco(case: OpenClip, clip: ClipRecord, reviewed: Mapping[int, Sequence[D
         BoxedFrame(
             clip.name,
             frame,
-            picture_size(case.source, case.analysis, frame),
+            picture_size(case.source, case.view.analysis, frame),
             tuple(boxes),
             sha256=clip.id,
             patient=clip.patient,

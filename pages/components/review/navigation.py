@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from lungline.core.store.clips import ClipRecord
-from lungline.pages.components.common.resources import library, models
+from lungline.core.workflows.door import ClipRecord
+from lungline.pages.components.common.resources import door, models
 
-from .blinding import clip_titles, in_reading_order
 from .links import SIMULATED, Link
 
 
@@ -39,11 +38,11 @@ class Place:
 def find_place() -> Place:
     """The clip in the address, or else the one that was open last."""
     state = st.session_state
-    usual = {finding: library().point(finding, models()).point for finding in models().versions}
-    query, names = st.query_params.to_dict(), clip_titles()
+    usual = {finding: door().presets.in_use(finding).point for finding in models().versions}
+    query, names = st.query_params.to_dict(), door().clips.titles()
     link = Link.read(query, usual)
     wanted = link.clip or state.get("review_clip", SIMULATED)
-    clip = library().clips.find(wanted) if wanted in names else None
+    clip = door().clips.find(wanted) if wanted in names else None
     state["review_clip"] = clip_id = clip.id if clip else SIMULATED
     # A link moves the sliders once; after that they are the user's.
     if query != state.get("review_query"):
@@ -55,7 +54,7 @@ def find_place() -> Place:
             "The link's clip is not in this library, so the simulated clip is shown.",
             icon=":material/link_off:",
         )
-    worklist = in_reading_order(state.get("worklist", ()))
+    worklist = door().clips.in_reading_order(state.get("worklist", ()))
     listed = {each: names[each] for each in worklist if each in names}
     return Place(link, clip, listed if clip_id in listed else names)
 

@@ -9,8 +9,6 @@ from streamlit.delta_generator import DeltaGenerator
 from lungline.core.inference.analyser import Progress
 from lungline.pages.components.common.page import nameless_errors
 
-from .blinding import is_blinded
-
 # Shorter clips are done before anyone could read a progress bar.
 _FRAMES_BEFORE_PROGRESS = 200
 
@@ -33,7 +31,5 @@ def opening(place: DeltaGenerator) -> Iterator[Progress]:
 
 
 def nameless(present: bool) -> AbstractContextManager[None]:
-    """Keeps the file's name out of errors, for an audience or a blinded reader."""
-    if present:
-        return nameless_errors("Stop presenting to see why.")
-    return nameless_errors("Switch Blinded off to see why." if is_blinded() else None)
+    """Keeps the file's name out of errors, for an audience."""
+    return nameless_errors("Stop presenting to see why." if present else None)

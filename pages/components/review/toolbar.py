@@ -3,8 +3,8 @@
 import streamlit as st
 
 from lungline.pages.components.common.badges import clip_badges
+from lungline.pages.components.common.reader import blinding_toggle
 
-from .blinding import blinding_toggle, is_blinded
 from .links import SIMULATED
 from .navigation import Place, go_to
 from .uploads import upload_box
@@ -19,7 +19,7 @@ def toolbar(place: Place) -> None:
         if not place.link.present:
             _picker(place)
         _step_button(place, 1, "Next clip", "chevron_right", "PageDown")
-        clip_badges(place.clip, blinded=is_blinded())
+        clip_badges(place.clip)
         st.space("stretch")
         if place.link.present:
             st.button(

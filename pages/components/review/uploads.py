@@ -5,10 +5,9 @@ from pathlib import Path
 import streamlit as st
 
 from lungline.pages.components.common.importing import import_uploads
-from lungline.pages.components.common.resources import models, worker
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.uploads import box_key, dropped_files
 
-from .blinding import in_reading_order
 from .navigation import go_to
 
 _BOX = "review_upload"
@@ -27,9 +26,10 @@ def upload_box() -> None:
 def take_uploads() -> None:
     """Store what was dropped, and open the first clip of it."""
     with dropped_files(_BOX) as files:
-        clips = in_reading_order(clip.id for clip in import_uploads(files)) if files else []
+        added = import_uploads(files) if files else []
+        clips = door().clips.in_reading_order(clip.id for clip in added)
         if clips:
             st.session_state["worklist"] = clips if len(clips) > 1 else []
             go_to(clips[0])
     if len(clips) > 1:
-        worker().resume(models())
+        door().jobs.set_paused(False)

@@ -2,14 +2,13 @@
 
 import streamlit as st
 
-from lungline.core.store.clips import ClipRecord
-from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.reading_form import model_hidden, reading_form
-from lungline.pages.components.common.resources import library
+from lungline.core.workflows.door import ClipRecord
+from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
+from lungline.pages.components.common.reading_form import reading_form
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.player.player import player
 
-from .blinding import is_blinded
-from .case import OpenClip
+from .case import OpenClip, open_case
 from .corrections import correction_controls, save_edits
 from .findings import findings
 from .links import Link
@@ -21,38 +20,41 @@ _PLAYER = "review_player"
 
 @st.fragment
 @errors_as_messages()
-def workspace(case: OpenClip, place: Place) -> None:
+def workspace(place: Place) -> None:
     """A slider reruns only this, so it reads no clip and runs no model."""
+    redraw_if_stale()
+    if place.clip and door().clips.find(place.clip.id) is None:
+        st.rerun()
     with nameless(place.link.present):
-        if not case.is_current():
-            st.rerun()
+        case = open_case(place.clip)
+        if (
+            place.clip
+            and not (case.view.hidden or place.link.present)
+            and save_edits(case, _PLAYER)
+        ):
+            case = open_case(place.clip)
         _draw(case, place)
 
 
 def _draw(case: OpenClip, place: Place) -> None:
-    clip, present = case.record, place.link.present
-    hidden = clip is not None and model_hidden(clip.id, is_blinded())
-    override = library().corrections.override(clip.id) if clip else None
-    reviewed = None
-    if clip and not (hidden or present):
-        save_edits(case, _PLAYER)
-        reviewed = library().corrections.boxes(clip.id)
-
+    clip, present = place.clip, place.link.present
+    analysis, hidden, override = case.view.analysis, case.view.hidden, case.view.override
+    reviewed = case.view.boxes if clip and not (hidden or present) else None
     picture, side = st.container(key="workspace").columns([72, 28] if present else [65, 35])
     side = side.container(gap="xsmall", key="side")
     with side.container(gap="xsmall"):
         if hidden:
             first = "Stop presenting and save" if present else "Save"
             st.info(f"{first} a reading to see the model.", icon=":material/visibility_off:")
-        points = {} if hidden else findings(case.analysis, bool(override))
+        points = {} if hidden else findings(analysis, bool(override))
         if clip and reviewed is not None:
-            correction_controls(case, clip, override, reviewed)
-        elif override and not hidden:
+            correction_controls(case, clip)
+        elif override:
             st.caption("A clinician overrode the view check.")
     with picture:
         player(
             case.source,
-            case.analysis,
+            analysis,
             points,
             _PLAYER,
             blinded=hidden,

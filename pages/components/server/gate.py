@@ -1,10 +1,11 @@
-"""The one door to the server: pages, pictures, uploads, downloads and sockets all pass it.
+"""The one gate to the server: pages, pictures, uploads, downloads and sockets all pass it.
 
 Streamlit's sign-in protects only what a page chooses to draw, and serves `/media/` to anyone.
 """
 
 from html import escape
 from urllib.parse import quote, unquote, urlsplit
+from uuid import uuid4
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -18,6 +19,8 @@ from .addresses import is_loopback, url_path
 
 OPEN_PATHS = ("auth/login", "auth/logout", "oauth2callback", "_stcore/health")
 RETURN_COOKIE = "lungline_return"
+BROWSER_COOKIE = "lungline_browser"
+_BROWSER_KEPT_S = 400 * 24 * 3600  # the longest that browsers allow
 HEADERS = {
     # The browser itself refuses to load from, or send to, any other address.
     "Content-Security-Policy": (
@@ -39,12 +42,17 @@ class Gate:
             await self._app(scope, receive, send)
             return
 
+        request = HTTPConnection(scope)
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                _protect(MutableHeaders(scope=message), scope["path"])
+                headers = MutableHeaders(scope=message)
+                _protect(headers, scope["path"])
+                if _is_page_visit(request) and not sign_in.is_configured():
+                    headers.append("set-cookie", _browser_cookie(request))
             await send(message)
 
-        answer: ASGIApp | None = _answer_at_the_door(HTTPConnection(scope))
+        answer: ASGIApp | None = _answer_at_the_gate(request)
         if answer is not None and scope["type"] == "websocket":
             answer = WebSocketClose(code=1008)
         await (answer or self._app)(scope, receive, send_with_headers)
@@ -62,7 +70,14 @@ def _protect(headers: MutableHeaders, path: str) -> None:
             headers.append("set-cookie", f"{cookie}; Secure")
 
 
-def _answer_at_the_door(request: HTTPConnection) -> Response | None:
+def _browser_cookie(request: HTTPConnection) -> str:
+    """A random number, by which the library remembers who reads at this browser."""
+    known = request.cookies.get(BROWSER_COOKIE, "")
+    browser = known if known.isascii() and known.isalnum() else uuid4().hex
+    return f"{BROWSER_COOKIE}={browser}; Max-Age={_BROWSER_KEPT_S}; Path=/; HttpOnly; SameSite=Lax"
+
+
+def _answer_at_the_gate(request: HTTPConnection) -> Response | None:
     """What a request gets instead of the app, or None to let it in."""
     origin = request.headers.get("origin")
     # Streamlit would refuse a foreign origin too, but only after looking up its public address.

@@ -13,8 +13,6 @@ from importlib import import_module
 from pathlib import Path
 from threading import Event
 
-from lungline.pages.components.common.access import is_local
-
 _PAGES = Path(__file__).parents[2]
 # Pages import these only as they draw: pandas for a table, aiortc for the camera.
 _LATE_IMPORTS = ("pandas", "aiortc")
@@ -29,9 +27,8 @@ _awaited = Event()
 def start() -> None:
     """Get the first page ready while the browser is loading."""
     _imports.append(_background.submit(import_pages, [_PAGES / "review.py"]))
-    # With sign-in, the models to use are not known until someone has signed in.
-    if is_local():
-        _background.submit(prepare_review)
+    _background.submit(prepare_review)
+    _background.submit(start_jobs)
 
 
 def finish_imports() -> None:
@@ -73,6 +70,12 @@ def _import_the_rest() -> None:
     # Modules last as long as the process. Walking them again would stall a page for 0.1 s.
     gc.collect()
     gc.freeze()
+
+
+def start_jobs() -> None:
+    from lungline.pages.components.common import resources
+
+    resources.start_jobs()
 
 
 def prepare_review() -> None:

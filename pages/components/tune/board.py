@@ -7,7 +7,7 @@ import streamlit as st
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.decision import Decision
 from lungline.core.reports.accuracy import breakdown_table
-from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
 from lungline.pages.components.common.preset_list import preset_list
 from lungline.pages.components.common.resources import models
 from lungline.pages.components.common.text import plain
@@ -20,6 +20,7 @@ from .trade_off import trade_off
 @st.fragment
 @errors_as_messages()
 def board(cohort: Cohort, reader: str | None) -> None:
+    redraw_if_stale()
     left, right = st.container(key="tune_board").columns([1, 3.2], gap="medium")
     with left.container(key="tune_controls"):
         decision, prevalence, before = controls(cohort)

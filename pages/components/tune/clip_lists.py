@@ -11,8 +11,7 @@ from lungline.core.evaluation.cohort import Case, Cohort
 from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.statistics import kappa, show
 from lungline.core.wording import counted
-from lungline.pages.components.common.reading_form import note_seen
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 from .viewer import view_clip
@@ -80,7 +79,7 @@ def left_out_clips(decision: Decision) -> None:
 
 def disagreements(decision: Decision, reference: str) -> None:
     """The cohort's clips on which another reader differs from the reference."""
-    cohort, readings = decision.cohort, library().readings
+    cohort, readings = decision.cohort, door().tuning
     disputed, agreements = [], []
     for reader in readings.readers():
         theirs = {} if reader == reference else readings.labels(cohort.finding, reader)
@@ -113,11 +112,14 @@ def _outcomes(decision: Decision, rows: list[int], key: str) -> None:
 
 def _clip_list(decision: Decision, entries: list[tuple[Case, str]], key: str) -> None:
     """A page of clips as buttons, each with a remark."""
+    listable = set(door().tuning.listable(case for case, _ in entries))
+    if hidden := sum(case not in listable for case, _ in entries):
+        st.caption(f"You are blinded, so this leaves out {counted(hidden, 'clip')} not yet read.")
+    entries = [(case, remark) for case, remark in entries if case in listable]
     shown, pages = st.container(key=f"clips_{key}", gap=None), math.ceil(len(entries) / _PAGE)
     first = _PAGE * (st.pagination(pages, key=f"{key}_{pages}") - 1) if pages > 1 else 0
-    entries = entries[first : first + _PAGE]
-    note_seen(case.sha256 for case, _ in entries if case.sha256)
-    for place, (case, remark) in enumerate(entries):
+    for place, (listed, remark) in enumerate(entries[first : first + _PAGE]):
+        case = door().tuning.listed(listed)
         details = " · ".join(filter(None, [remark, case.patient and f"patient {case.patient}"]))
         if shown.button(
             f"{plain(case.name)} :gray[{plain(details)}]",

@@ -10,13 +10,13 @@ from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.cohort_sources import (
     Joined,
     cohort_from_tables,
-    library_cohort,
     reference_cohort,
 )
 from lungline.core.evaluation.decision import why_flattered
 from lungline.core.tables.labels import LABEL_FILE_TYPES, Problem
 from lungline.core.wording import counted
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.reader import blinding_toggle
+from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 
 _REFERENCE, _LIBRARY, _UPLOAD = "Reference cohort", "My library", "Upload traces"
@@ -87,7 +87,7 @@ def introduce(chosen: Chosen, row: DeltaGenerator) -> None:
 
 
 def _reference_reader() -> str | None:
-    readers = library().readings.readers()
+    readers = door().tuning.readers()
     if len(readers) < 2:
         return None
     return st.selectbox(
@@ -102,9 +102,15 @@ def _reference_reader() -> str | None:
 
 
 def _from_library(finding: Finding, reader: str | None) -> Chosen | None:
-    database = library().database.path
-    cohort = _library_cohort(finding, reader, (database, database.stat().st_mtime_ns, models().key))
-    if cohort.cases or library().readings.labels(finding, reader):
+    if door().me.blinded:
+        st.info(
+            "The library's figures would give its answers away.", icon=":material/visibility_off:"
+        )
+        blinding_toggle()
+        return None
+    with st.spinner("Scoring the library at every threshold…"):
+        cohort = door().tuning.cohort(finding, reader)
+    if cohort.cases or door().tuning.labels(finding, reader):
         return Chosen(cohort, reader=reader)
     st.info(
         f"No clip in the library is labelled for {finding.noun}"
@@ -113,15 +119,6 @@ def _from_library(finding: Finding, reader: str | None) -> Chosen | None:
     )
     st.page_link("pages/library.py", label="Open the library", icon=":material/video_library:")
     return None
-
-
-@st.cache_resource(show_spinner="Scoring the library at every threshold…", max_entries=2)
-def _library_cohort(finding: Finding, reader: str | None, state: object) -> Cohort:
-    """`state` changes with every write to the library, and with the models."""
-    stored = library().cohort(finding, models(), reader)
-    name = f"The library, as labelled by {reader}" if reader else "The library"
-    version = models().bundle(finding).card.version
-    return library_cohort(finding, stored, version, name, library().clips.count())
 
 
 def _uploaded(finding: Finding) -> Chosen | None:

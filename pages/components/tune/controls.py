@@ -9,7 +9,7 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.goals import Aim, Goal
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.thresholds import move_sliders, threshold_sliders
 
 _KEY = "tune"
@@ -44,7 +44,7 @@ def controls(cohort: Cohort) -> Setting:
         finding,
         cohort.fps,
         _KEY,
-        start=library().point(finding, models()).point,
+        start=door().presets.in_use(finding).point,
         moved_to=pursued.point if pursued and is_new else None,
     )
     if pursued and point != pursued.point:

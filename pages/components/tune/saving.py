@@ -6,8 +6,8 @@ from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.grid import GRID_COLUMNS, Grid
 from lungline.core.tables.csv_writer import table_bytes
 from lungline.core.workflows.decisions import preset_of
-from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
+from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 
 from .figures import standing
@@ -27,6 +27,7 @@ def save_button(decision: Decision, prevalence: float) -> None:
 @st.dialog("Save this decision", width="medium", on_dismiss="rerun")
 @errors_as_messages()
 def _dialog(decision: Decision, prevalence: float) -> None:
+    redraw_if_stale()
     cohort, finding, expected = decision.cohort, decision.cohort.finding, decision.expected
     st.markdown(
         f"**{finding.label}: {decision.point.describe(finding, cohort.fps)}**  \n"
@@ -49,13 +50,13 @@ def _dialog(decision: Decision, prevalence: float) -> None:
     row = st.container(horizontal=True)
     if row.button("Save preset", type="primary", disabled=not vouched):
         preset = preset_of(decision, name, version)
-        earlier = library().presets.get(finding, name)
+        earlier = door().presets.get(finding, name)
         # The first press on a name in use only warns.
         if earlier and st.session_state.get("tune_replacing") != earlier:
             st.session_state["tune_replacing"] = earlier
             st.warning(f"“{plain(name)}” exists, with {earlier.point}. Save again to replace it.")
         else:
-            library().presets.save(preset, activate=version == in_use)
+            door().presets.save(preset)
             uses = "Review, live mode and exams now start from it."
             st.success(f"Saved “{plain(name)}”. {plain(preset.model_mismatch(in_use) or uses)}")
     for label, make, file_name in [

@@ -9,8 +9,8 @@ from lungline.core.reports import colours
 from lungline.core.tables.catalogue import public_clip
 from lungline.pages.components.common.charts import axis, share_axis, show_chart
 from lungline.pages.components.common.finding_card import finding_card
-from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.player.player import player
 from lungline.pages.components.player.source import library_source
@@ -24,6 +24,7 @@ def view_clip(cohort: Cohort, case: Case, point: OperatingPoint) -> None:
 
 @errors_as_messages()
 def _viewer(cohort: Cohort, case: Case, point: OperatingPoint) -> None:
+    redraw_if_stale()
     finding = cohort.finding
     label = finding.noun if case.truth else f"no {finding.noun}"
     model = f"{cohort.model_version or 'not stated'}{', out of fold' * cohort.out_of_fold}"
@@ -32,12 +33,12 @@ def _viewer(cohort: Cohort, case: Case, point: OperatingPoint) -> None:
     )
     finding_card(call(finding, case.trace, point), basis=basis)
 
-    clip = library().clips.find(case.sha256 or "")
+    clip = door().clips.find(case.sha256 or "")
     if clip is None:
         _trace_alone(cohort, case, point)
         return
     with st.spinner("Analysing the clip…"):
-        analysis = library().analysis(clip.id, models())
+        analysis = door().clips.view(clip.id).analysis
     if len(analysis) != len(case.trace):
         _trace_alone(cohort, case, point, "The trace does not have one row for each of its frames.")
         return

@@ -1,0 +1,62 @@
+"""The one way from a page or a command to the library. It knows who is acting.
+
+>>> door = Door.open()
+>>> for clip_id in door.clips.titles():
+...     view = door.clips.view(clip_id)
+
+Nothing that it returns leads back to the store. `access.py` says how to add an operation.
+"""
+
+import getpass
+from pathlib import Path
+
+from lungline.core.store.clips import ClipRecord
+from lungline.core.store.library import Library
+from lungline.core.workflows.worker import Worker
+
+from .actor import Actor, Visitor
+from .clips import ClipAccess
+from .intake import IntakeAccess
+from .jobs import JobAccess
+from .me import Me
+from .models import ModelAccess
+from .presets import PresetAccess
+from .teaching import TeachingAccess
+from .tuning import TuningAccess
+from .worklist import WorklistAccess
+
+__all__ = ["ClipRecord", "Door", "Visitor"]
+
+
+class Door:
+    """Cheap to make, safe on any thread, and never stale: it asks afresh who is acting."""
+
+    def __init__(self, library: Library, worker: Worker, visitor: Visitor) -> None:
+        self._library, self._worker = library, worker
+        own = library if visitor.is_local else library.for_user(visitor.account)
+        actor = Actor(own, visitor)
+        self.me = Me(own, actor)
+        self.clips = ClipAccess(own, actor)
+        self.intake = IntakeAccess(own, actor)
+        self.worklist = WorklistAccess(own, actor)
+        self.tuning = TuningAccess(own, actor)
+        self.presets = PresetAccess(own, actor)
+        self.models = ModelAccess(own, actor)
+        self.teaching = TeachingAccess(own, actor)
+        self.jobs = JobAccess(own, actor, worker)
+
+    @classmethod
+    def open(cls, home: Path | None = None) -> "Door":
+        """Open the library for the account that runs this process, as a command does."""
+        library = Library.open(home)
+        return cls(library, Worker(library), Visitor(account=_system_account()))
+
+    def for_visitor(self, visitor: Visitor) -> "Door":
+        return Door(self._library, self._worker, visitor)
+
+
+def _system_account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a number that has no name.
+        return "command line"

@@ -1,0 +1,172 @@
+"""Clips: finding, viewing, correcting and deleting them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.findings import Finding
+from lungline.core.evaluation.training_overlap import ModelsOverlap
+from lungline.core.inference.analyser import Progress, Read, plain_read
+from lungline.core.inference.analysis import Analysis
+from lungline.core.media.beam import Beam
+from lungline.core.media.clip import Clip, open_clip
+from lungline.core.store.clips import ClipRecord
+from lungline.core.store.corrections import ViewOverride
+from lungline.core.workflows.exports import boxes_as_coco
+
+from .access import Access, Act, operation
+from .actor import BlindedError, code_name
+
+if TYPE_CHECKING:
+    from lungline.core.live.recorder import Recorder
+    from lungline.core.live.source import Source
+
+_NO_NAME = "Unnamed reader"
+
+
+@dataclass(frozen=True)
+class ClipView:
+    """What the models and clinicians made of a clip. If that is `hidden`, the analysis holds the
+    scan area alone, and there are no corrections."""
+
+    analysis: Analysis
+    hidden: bool = False
+    mask: Beam | None = None
+    override: ViewOverride | None = None
+    boxes: Mapping[int, Sequence[Detection]] = field(default_factory=dict)
+
+
+class ClipAccess(Access):
+    @operation(Act.VIEW)
+    def count(self) -> int:
+        return self._library.clips.count()
+
+    @operation(Act.VIEW)
+    def titles(self, *, answerable: bool = False) -> dict[str, str]:
+        """Clip id to what to call it, in the order to offer them. `answerable` leaves out the
+        clips whose answers are hidden."""
+        titles = self._library.clips.titles()
+        if not self._actor.blinded:
+            return titles
+        left_out = self._actor.hidden(titles) if answerable else set()
+        return {each: code_name(each) for each in sorted(titles.keys() - left_out)}
+
+    @operation(Act.VIEW)
+    def in_reading_order(self, clip_ids: Iterable[str]) -> list[str]:
+        return sorted(clip_ids) if self._actor.blinded else list(clip_ids)
+
+    @operation(Act.VIEW)
+    def find(self, clip_id: str) -> ClipRecord | None:
+        clip = self._library.clips.find(clip_id)
+        return self._actor.shown([clip])[0] if clip else None
+
+    @operation(Act.VIEW)
+    def get(self, clip_id: str) -> ClipRecord:
+        return self._actor.shown([self._library.clips.get(clip_id)])[0]
+
+    @operation(Act.VIEW)
+    def patients(self) -> list[str]:
+        return [] if self._actor.blinded else self._library.clips.patients()
+
+    @operation(Act.VIEW)
+    def trained_on(self, clip_id: str) -> list[Finding]:
+        """The findings whose models have met its patient. That hints at its label."""
+        if self._actor.blinded:
+            return []
+        clips = self._library.clips
+        return ModelsOverlap(self._models(), library=clips).findings(clips.get(clip_id))
+
+    @operation(Act.VIEW)
+    def open(self, clip_id: str) -> Clip:
+        """Its frames, to be shown without what surrounds the scan if the reader is blinded."""
+        return open_clip(self._library.clip_path(clip_id), self.get(clip_id).name)
+
+    @operation(Act.VIEW)
+    def derived_folder(self, clip_id: str) -> Path:
+        """A private folder for previews. It is deleted with the clip."""
+        return self._library.derived_folder(clip_id)
+
+    @operation(Act.VIEW)
+    def view(
+        self,
+        clip_id: str,
+        progress: Progress | None = None,
+        read: Read = plain_read,
+        *,
+        answers: bool = True,
+    ) -> ClipView:
+        """Analyses the clip if need be. Without `answers`, it is hidden from anyone."""
+        analysis = self._library.analyses.get(clip_id, self._models(), progress, read)
+        if not (answers and self._actor.reveal([clip_id])):
+            return ClipView(analysis.without_findings(), hidden=True)
+        corrected = self._library.corrections
+        return ClipView(
+            analysis,
+            mask=corrected.mask(clip_id),
+            override=corrected.override(clip_id),
+            boxes=corrected.boxes(clip_id),
+        )
+
+    @operation(Act.VIEW)
+    def replay(self, clip_id: str, *, loop: bool) -> "Source":
+        """The clip as a source for live mode, which shows the model's answers."""
+        from lungline.core.live.replay import replay_clip
+
+        if not self._actor.reveal([clip_id]):
+            raise BlindedError("Live mode shows the model. Save your reading of this clip first.")
+        return replay_clip(
+            self._library.clip_path(clip_id),
+            self.get(clip_id).name,
+            loop=loop,
+            beam=self._library.corrections.mask(clip_id),
+            record=self._library.clips.get(clip_id),
+        )
+
+    @operation(Act.CHANGE)
+    def save_recording(self, recorder: "Recorder", seconds: float) -> ClipRecord:
+        """Keep the end of a live stream. Its answers were on the screen as it was recorded."""
+        clip_id = recorder.save(self._library, seconds)
+        self._actor.has_seen([clip_id])
+        return self.get(clip_id)
+
+    @operation(Act.CHANGE)
+    def set_mask(self, clip_id: str, beam: Beam | None) -> None:
+        self._library.corrections.set_mask(clip_id, beam)
+
+    @operation(Act.CHANGE)
+    def set_override(self, clip_id: str, active: bool, reason: str = "") -> None:
+        reader = self._actor.name or _NO_NAME
+        self._library.corrections.set_override(clip_id, active, reader, reason)
+
+    @operation(Act.CHANGE)
+    def set_boxes(self, clip_id: str, frame: int, boxes: Iterable[Detection] | None) -> None:
+        """None makes the frame unreviewed again."""
+        if boxes is None:
+            self._library.corrections.clear_boxes(clip_id, frame)
+        else:
+            self._library.corrections.set_boxes(clip_id, frame, boxes, self._actor.name or _NO_NAME)
+
+    @operation(Act.VIEW)
+    def have_boxes(self) -> bool:
+        return bool(self._library.corrections.clips_with_boxes())
+
+    @operation(Act.EXPORT)
+    def export_boxes(self) -> str:
+        """Every reviewed frame of the real clips, as COCO."""
+        self._actor.reveal(self._library.corrections.clips_with_boxes())
+        return boxes_as_coco(self._library)
+
+    @operation(Act.CHANGE, unblinded=True)
+    def set_patient(self, clip_ids: Iterable[str], patient: str) -> None:
+        self._library.clips.set_patient(clip_ids, patient)
+
+    @operation(Act.DELETE)
+    def delete(self, clip_ids: Iterable[str]) -> None:
+        self._library.clips.delete(clip_ids)
+
+    @operation(Act.VIEW, local=True)
+    def folder(self) -> Path:
+        """Where the clips' files are, for `lungline train`."""
+        return self._library.files.folder

@@ -1,0 +1,50 @@
+"""The person at the door: their name, and whether they are blinded."""
+
+from lungline.core.clinical.exam import LONGEST_NAME
+from lungline.core.errors import LunglineError
+
+from .access import Access, Act, operation
+from .actor import BLINDED, READER
+
+
+class Me(Access):
+    @property
+    def name(self) -> str:
+        return self._actor.name
+
+    @property
+    def blinded(self) -> bool:
+        return self._actor.blinded
+
+    @operation(Act.VIEW)
+    def reads_blinded(self, clip_id: str) -> bool:
+        """Whether a reading of the clip, made now, would be recorded as blinded."""
+        return self._actor.reads_blinded(clip_id)
+
+    @operation(Act.CHANGE)
+    def set_blinded(self, blinded: bool) -> None:
+        """With no sign-in, it also holds for whoever has not yet said who they are."""
+        users = {self._actor.settings_user, *[""] * self._actor.visitor.is_local}
+        for user in users:
+            self._library.settings.for_user(user).set_or_remember(BLINDED, "yes" * blinded or None)
+
+    @operation(Act.CHANGE, local=True)
+    def say_name(self, name: str) -> None:
+        """All that this browser has shown since its last reader finished counts as seen by them."""
+        name = " ".join(name.split())
+        if not name or len(name) > LONGEST_NAME:
+            raise LunglineError(f"Type a name or initials, of up to {LONGEST_NAME} characters.")
+        self._library.exposures.take_over(self._actor.visitor.browser, name)
+        self._become(name)
+
+    @operation(Act.CHANGE, local=True)
+    def finish(self) -> None:
+        """Leave the browser to the next person, vouching that nobody else was looking."""
+        self._library.exposures.vouch_for(self._actor.visitor.browser)
+        self._become(None)
+
+    def _become(self, name: str | None) -> None:
+        # Changing places must never be what lifts the blinding.
+        was_blinded = self.blinded
+        self._actor.browser_settings.set_or_remember(f"browser.{READER}", name)
+        self.set_blinded(was_blinded or self.blinded)

@@ -1,0 +1,58 @@
+"""Who is reading, and whether blinded. The door remembers both; these controls only ask."""
+
+import streamlit as st
+
+from lungline.core.clinical.exam import LONGEST_NAME
+from lungline.core.errors import LunglineError
+
+from .resources import door
+from .text import plain
+
+
+def reader_menu() -> None:
+    """With no sign-in, the name in the corner of every page. It never stands in the way."""
+    me = door().me
+    name = me.name
+    with st.container(key="reader", width="content"):
+        # A new key closes the menu once it has been answered.
+        menu = st.popover(
+            plain(name) or "Who is reading?",
+            icon=":material/person:",
+            type="tertiary" if name else "primary",
+            key=f"reader_menu_{name}",
+        )
+    with menu.container(width=340):
+        name_form("reader_name", "Someone else is reading" if name else "Your name")
+        if name:
+            st.caption(
+                f"Answers shown here since {plain(name)} began will count as seen by the next "
+                "reader too, unless you first say that nobody else was looking."
+            )
+            st.button("I have finished, and read alone", on_click=me.finish)
+        else:
+            st.caption("Readings are saved under it. This browser will remember it.")
+
+
+def name_form(key: str, label: str = "Your name") -> None:
+    def say_name() -> None:
+        try:
+            door().me.say_name(st.session_state[key])
+        except LunglineError as error:
+            st.toast(plain(error), icon=":material/error:")
+
+    with (
+        st.form(f"{key}_form", clear_on_submit=True, border=False),
+        st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"),
+    ):
+        st.text_input(label, placeholder="Name or initials", max_chars=LONGEST_NAME, key=key)
+        st.form_submit_button("Continue", on_click=say_name)
+
+
+def blinding_toggle() -> None:
+    st.session_state["blinded"] = door().me.blinded
+    st.toggle(
+        "Blinded",
+        on_change=lambda: door().me.set_blinded(st.session_state["blinded"]),
+        help="Hide names everywhere, and all answers on a clip until you have saved your reading.",
+        key="blinded",
+    )
