@@ -9,8 +9,8 @@ import numpy as np
 
 from lungline.core.errors import LunglineError
 from lungline.core.inference.inputs import InputSpec
+from lungline.core.inference.marks import clean_frames
 from lungline.core.media.beam import Beam
-from lungline.core.media.beam_tracker import BeamTracker
 from lungline.core.media.clip import open_clip
 from lungline.core.tables.coco import BoxedFrame
 
@@ -73,7 +73,7 @@ def _read(
     larger = replace(spec, size=HELD_SIZE)
     seen = {}
     with open_clip(clip.path, clip.file) as opened:
-        for frame, beam in BeamTracker(None, opened.info.region).track(opened.frames()):
+        for frame, beam in clean_frames(opened.frames(), opened.info.region):
             if frame.index > max(near):
                 break
             if frame.index in near and beam is not None:

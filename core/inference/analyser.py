@@ -19,6 +19,7 @@ from lungline.core.media.frame import Frame
 from .analysis import Analysis, FrameResult
 from .detector import MIN_FRAME_PROBABILITY
 from .feed import Feed, Samples
+from .marks import MarkEraser
 from .models import Models, shipped_models
 from .view_check import ViewEvidence, ViewSmoother, rule_out
 from .views import View
@@ -52,6 +53,7 @@ class StreamAnalyser:
         self._detector = models.box_finder if boxes else None
         self._feed = Feed(classifier.input for classifier in self._classifiers)
         self._tracker = BeamTracker(beam, region)
+        self._eraser = MarkEraser()
         self._view_check = models.view_check
         self._views = ViewSmoother()
 
@@ -82,7 +84,8 @@ class StreamAnalyser:
             yield chunk
 
     def _sample(self, tracked: Iterable[tuple[Frame, Beam | None]]) -> list[Sampled]:
-        return [(frame, beam, self._feed.push(frame, beam)) for frame, beam in tracked]
+        clean = ((self._eraser.erase(frame, beam), beam) for frame, beam in tracked)
+        return [(frame, beam, self._feed.push(frame, beam)) for frame, beam in clean]
 
     def _score(self, chunk: list[Sampled]) -> list[Scored]:
         return [(self._score_frame(*sampled), self._read_view(*sampled[:2])) for sampled in chunk]

@@ -14,7 +14,7 @@ from .detector import Detector
 from .view_check import ViewCheck
 
 # Raise this when reading, masking, sampling or a clip rule changes, so that stored work is redone.
-PIPELINE = 2
+PIPELINE = 3
 # The shipped bundles that are used unless others are given.
 DEFAULTS = tuple(Task)
 

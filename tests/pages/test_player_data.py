@@ -8,9 +8,9 @@ import pytest
 from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
+from lungline.core.inference.nameless import withheld
 from lungline.core.inference.views import View
 from lungline.core.media.frame import Frame
-from lungline.core.reports.exam.pictures import withheld
 from lungline.pages.components.player.m_mode import m_mode_strip
 from lungline.pages.components.player.message import pack
 from lungline.pages.components.player.parts import evidence_id, evidence_part, strip_part

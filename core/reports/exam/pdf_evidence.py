@@ -9,12 +9,13 @@ from PIL import Image
 
 from lungline.core.clinical.findings import MODELLED, Finding
 from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.nameless import why_withheld
 from lungline.core.media.clip import open_clip
 from lungline.core.reports.pdf import GREEN, MUTED, ORANGE, PINK, Document
 from lungline.core.reports.pdf_plot import Axis, Series, plot
 
 from .content import Report, ReportedClip
-from .pictures import beam_picture, why_withheld
+from .pictures import beam_picture
 
 _SIDE, _GAP = 36, 1.5
 _INKS = {Finding.B_LINES: ORANGE, Finding.CONSOLIDATION: PINK}

@@ -11,13 +11,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, UNCERTAIN, Finding
 from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.nameless import why_withheld
 from lungline.core.inference.views import View
 from lungline.core.media.frame import Frame, resize
 from lungline.core.reports import colours, fonts
 from lungline.core.reports.pdf import NOTICE
 
 from .content import Report, ReportedClip
-from .pictures import beam_picture, why_withheld
+from .pictures import beam_picture
 
 SIZE = WIDTH, HEIGHT = 1024, 576
 PICTURE_WIDTH = 624

@@ -13,8 +13,8 @@ from lungline.core.errors import LunglineError
 from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.files import atomic_write
 from lungline.core.inference.inputs import InputSpec
+from lungline.core.inference.marks import clean_frames
 from lungline.core.inference.models import PIPELINE
-from lungline.core.media.beam_tracker import BeamTracker
 from lungline.core.media.clip import open_clip
 
 from .pleura import Pleura, find_pleura
@@ -98,8 +98,7 @@ def _samples(clip: LabelledClip, spec: InputSpec) -> Iterator[np.ndarray]:
     with open_clip(clip.path, clip.file) as opened:
         # A long recording is thinned as it is read, so that memory does not grow with it.
         every = max((opened.info.frame_count or 0) // (20 * MAX_FRAMES), 1)
-        tracker = BeamTracker(None, opened.info.region)
-        tracked = tracker.track(opened.frames())
+        tracked = clean_frames(opened.frames(), opened.info.region)
         distinct = ((f.pixels, beam) for f, beam in tracked if beam is not None and not f.repeat)
         for pixels, beam in islice(distinct, 0, None, every):
             yield spec.sample(pixels, beam)

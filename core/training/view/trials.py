@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from lungline.core.clinical.calls import MIN_LUNG_SHARE
+from lungline.core.inference.marks import clean_frames
 from lungline.core.inference.view_check import REFUSALS, ViewCheck, ViewEvidence, ViewSmoother
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam, Size
-from lungline.core.media.beam_tracker import BeamTracker
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame
 from lungline.core.simulation.not_ultrasound import (
@@ -86,7 +86,7 @@ def choose_limits(trials: Sequence[Trial]) -> np.ndarray:
 def read_frames(
     check: ViewCheck, frames: Iterable[Frame], region: Sequence[float] | None = None
 ) -> list[tuple[ViewEvidence, float, bool]]:
-    tracked = BeamTracker(None, region).track(frames)
+    tracked = clean_frames(frames, region)
     return [(check.read(f.pixels, beam), f.time_s, f.repeat) for f, beam in tracked]
 
 

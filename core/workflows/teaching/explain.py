@@ -22,6 +22,7 @@ from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.feed import Feed
 from lungline.core.inference.inputs import brighter_side_first
+from lungline.core.inference.marks import MarkEraser
 from lungline.core.media.frame import Frame
 from lungline.core.training.shared.networks import load_keras
 
@@ -53,12 +54,12 @@ class Explainer:
         methods' units differ, so each map is stretched to its own peak. Unlike the served heatmap,
         it therefore looks hot even where the evidence is slight.
         """
-        feed, beam = Feed([self._input]), None
+        feed, eraser, beam = Feed([self._input]), MarkEraser(), None
         for frame in frames:
             beam = analysis.beam_at(frame.index)
             if beam and beam.size != frame.pixels.shape[1::-1]:
                 beam = None  # Blank frames of another size, from before this beam was found.
-            samples = feed.push(frame, beam)
+            samples = feed.push(eraser.erase(frame, beam), beam)
         if beam is None:
             raise LunglineError("No beam was found in this frame, so there is nothing to explain.")
         image = self._input.scale(*samples[self._input])

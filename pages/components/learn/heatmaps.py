@@ -32,11 +32,9 @@ def heatmap_exhibit(stage: Stage, key: str, main: DeltaGenerator, controls: Delt
             "Frame", 0, len(analysis) - 1, frame, key=f"{key}_{stage.source.id}"
         )
     beam, pixels = analysis.beam_at(frame), stage.picture(frame)
-    if beam is None or np.isnan(p[frame]):
-        main.info("No beam was found in this frame. Choose another.")
+    if beam is None or pixels is None or np.isnan(p[frame]):
+        main.info("This frame was not recognised as a scan. Choose another.")
         return
-    if not stage.example.simulated:
-        pixels = pixels * beam.mask()[..., None]
     served = analysis.maps[finding][frame]
 
     def panel(title: str, scale: str, heat: np.ndarray | None) -> str:

@@ -11,6 +11,7 @@ from lungline.core.clinical.findings import NOT_ASSESSED
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
+from lungline.core.inference.nameless import nameless_picture
 from lungline.core.simulation.phantom import SimulatedClip
 from lungline.core.tables.catalogue import CREDITS
 from lungline.core.workflows.door.teaching import Basis
@@ -60,8 +61,10 @@ class Stage:
     def opinion(self) -> Opinion:
         return door().teaching.opinion(self.example, self.analysis)
 
-    def picture(self, frame: int) -> np.ndarray:
-        return next(islice(self.source.frames(), frame, None)).pixels
+    def picture(self, frame: int) -> np.ndarray | None:
+        """None if the frame may show a name."""
+        found = next(islice(self.source.frames(), frame, None))
+        return found.pixels if self.example.simulated else nameless_picture(found, self.analysis)
 
     def play(self, *, headroom: int, labels: bool = False) -> None:
         """The picture alone. Nothing that the models said reaches the browser."""

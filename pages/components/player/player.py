@@ -10,9 +10,9 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.nameless import withheld
 from lungline.core.media.beam import BeamError
 from lungline.core.reports import colours
-from lungline.core.reports.exam.pictures import withheld
 from lungline.core.reports.overlay import BOX_COLOURS
 
 from . import parts
@@ -58,10 +58,9 @@ def player(
 
     Args:
         counted: Traces to show in place of the analysis's own, as `counted_note` explains.
-        blinded: Send the browser nothing that the models said, and hide what is outside the beam,
-            where a caption may give the answer.
-        beam_only: Hide everything outside the beam, and any frame that is no scan, and with them
-            any burned-in name.
+        blinded: Send the browser nothing that the models said, and only the pictures that
+            `beam_only` would, as a caption may give the answer.
+        beam_only: Send the browser only what may be shown without names.
         override: Count the frames that the view check refused.
         frame: Open paused on this frame.
         headroom: The player fills the window, less this many pixels for the rest of the page.
@@ -69,15 +68,19 @@ def player(
             results come from `edits.edits`.
         link: The query of a link back to this view; the player adds the frame.
     """
+    beam_only = beam_only or blinded
+    if beam_only:
+        source = source.without_names(analysis)
     shown = {"traces": []} if blinded else verdicts(analysis, points, counted or {}, override)
     request = received(key, "request", source)
     view = {
         **_STYLE,
         **shown,
+        "source": source.id,
         "simulated": source.simulated,
         "note": "" if blinded else counted_note,
         "labels": [] if blinded else [_label(label, source, analysis) for label in labels],
-        "beamOnly": beam_only or blinded,
+        "beamOnly": beam_only,
         "frame": None if frame is None else int(frame),
         "headroom": headroom,
         "heat": heat,
@@ -85,9 +88,9 @@ def player(
         "link": link and dict(link),
     }
     frame_count = len(analysis) if analysis else None
-    evidence_id = f"{source.id} {parts.evidence_id(analysis, blinded)}"
+    evidence_id = f"{source.video_id} {parts.evidence_id(analysis, blinded)}"
     large = {
-        "video": Part(source.id, lambda: parts.video_part(source.playable(frame_count))),
+        "video": Part(source.video_id, lambda: parts.video_part(source.playable(frame_count))),
         "evidence": Part(evidence_id, lambda: parts.evidence_part(analysis, blinded)),
     }
     if analysis and beam_only:

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
+import numpy as np
 import streamlit as st
 
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.nameless import nameless_picture, nameless_version
 from lungline.core.media.clip import Clip
 from lungline.core.media.frame import Frame
 from lungline.pages.components.common.resources import door
@@ -25,14 +29,35 @@ class PictureLabel:
 
 @dataclass(frozen=True)
 class PlayerSource:
-    """A short clip. `id` must change whenever the pixels do."""
+    """A short clip. `id` must change whenever the pixels do.
+
+    `version` tells the clip as recorded from the forms of it that `without_names` gives.
+    """
 
     id: str
     frames: Callable[[], Iterable[Frame]]
     simulated: bool = False
+    version: str = "playable"
+
+    @property
+    def video_id(self) -> str:
+        return f"{self.id} {self.version}"
+
+    def without_names(self, analysis: Analysis | None) -> Self:
+        """The same clip, black wherever it may show a name, and so wholly without an analysis."""
+
+        def frames() -> Iterator[Frame]:
+            for frame in self.frames():
+                picture = nameless_picture(frame, analysis) if analysis else None
+                yield replace(
+                    frame, pixels=np.zeros_like(frame.pixels) if picture is None else picture
+                )
+
+        version = nameless_version(analysis) if analysis else "black"
+        return replace(self, frames=frames, version=f"nameless-{version}")
 
     def playable(self, frame_count: int | None = None) -> Playable:
-        return _playable_in_memory(self.id, self.frames)
+        return _playable_in_memory(self.video_id, self.frames)
 
 
 class LibrarySource(PlayerSource):
@@ -43,7 +68,7 @@ class LibrarySource(PlayerSource):
             return Playable.load(self._path)
         with st.spinner("Preparing the picture…", show_time=True), _open(self.id) as clip:
             playable = Playable.record(
-                clip.frames(), clip.info.fps, frame_count or clip.info.frame_count
+                self.frames(), clip.info.fps, frame_count or clip.info.frame_count
             )
         self._keep(playable)
         return playable
@@ -57,7 +82,7 @@ class LibrarySource(PlayerSource):
 
     @property
     def _path(self) -> Path:
-        return door().clips.derived_folder(self.id) / "playable.npz"
+        return door().clips.derived_folder(self.id) / f"{self.version}.npz"
 
     def _keep(self, playable: Playable) -> None:
         with suppress(OSError):  # A full disk need not stop anyone looking.
@@ -77,7 +102,7 @@ def _open(clip_id: str) -> Clip:
 
 
 @st.cache_resource(show_spinner=False, max_entries=8)
-def _playable_in_memory(source_id: str, _frames: Callable[[], Iterable[Frame]]) -> Playable:
+def _playable_in_memory(video_id: str, _frames: Callable[[], Iterable[Frame]]) -> Playable:
     frames = list(_frames())
     span_s = frames[-1].time_s - frames[0].time_s
     return Playable.record(frames, (len(frames) - 1) / span_s if span_s else None, len(frames))

@@ -87,7 +87,7 @@ class Player {
       return;
     }
     const before = this.view;
-    const newClip = view.ids.video !== before?.ids.video;
+    const newClip = view.source !== before?.source;
     this.view = view;
     this.evidence = this.#parts.evidence.content;
     this.strip = view.ids.strip && this.#parts.strip.content;
@@ -95,6 +95,8 @@ class Player {
       this.playback.load(this.#parts.video.content);
       this.tools.boxes.reset();
       if (view.frame === null) this.playback.play();
+    } else if (view.ids.video !== before.ids.video) {
+      this.playback.swap(this.#parts.video.content);
     }
     if (view.frame !== null && (newClip || view.frame !== before.frame)) this.playback.show(view.frame);
     if (view.heat !== before?.heat) this.panel.heat = view.heat;
@@ -108,13 +110,13 @@ class Player {
 
   /** Report an edit. It names its clip, since the page may have moved on by the time it arrives. */
   send(event, edit) {
-    this.setTriggerValue(event, { source: this.view.ids.video, ...edit });
+    this.setTriggerValue(event, { source: this.view.source, ...edit });
   }
 
   /** Ask for something that only Python can work out, until it is withdrawn with null. */
   request(changes) {
     Object.assign(this.#requests, changes);
-    this.setStateValue("request", structuredClone({ source: this.view.ids.video, ...this.#requests }));
+    this.setStateValue("request", structuredClone({ source: this.view.source, ...this.#requests }));
   }
 
   toggleTool(name) {
@@ -152,7 +154,7 @@ class Player {
     const notice = this.#notice();
     Object.assign(this.find(".notice"), { textContent: notice, hidden: !notice });
     const frame = playback.ready ? this.frame : "";
-    Object.assign(this.root.dataset, { frame, playing: playback.playing, source: view.ids.video });
+    Object.assign(this.root.dataset, { frame, playing: playback.playing, source: view.source });
   }
 
   #notice() {

@@ -42,6 +42,15 @@ export class Playback {
     this.#watch();
   }
 
+  /** Carry on from the same place, in another video of the same clip. */
+  swap(clip) {
+    const { playing } = this;
+    const frame = playing ? this.frame : this.#wanted;
+    this.load(clip);
+    this.seek(frame);
+    if (playing) this.play();
+  }
+
   release() {
     this.video.cancelVideoFrameCallback(this.#callback);
     URL.revokeObjectURL(this.video.src);

@@ -1,0 +1,146 @@
+"""Finds what was drawn over a scan, such as lines, dots, calipers and text, and erases it.
+
+A small network finds the marks in one picture, so stills and shaking cameras are served too. In a
+stream it runs only once a second, and at once when something sharp appears or goes.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from lungline.core.media.beam import Beam
+from lungline.core.media.beam_tracker import BeamTracker
+from lungline.core.media.frame import Frame
+from lungline.core.media.infill import Infill
+from lungline.core.paths import SHIPPED_MODELS
+
+NETWORK = SHIPPED_MODELS / "marks" / "model.tflite"
+SEARCH_EVERY_S = 1.0
+# In log-odds. A mark is a patch of likely pixels with a sure one among them.
+SURE, LIKELY = 2.0, -1.0
+# The network needs sides that divide by 8. Coarser steps let more clips share an interpreter.
+_SIDE_STEP = 16
+# Speckle is drawn out sideways, so little in a scan is as sharp across as ink is.
+_RIDGE = np.array([[-1, 2, -1]], np.float32)
+_USUAL_SHARE = 0.998
+_LEAST_CHANGE = 12  # sharp pixels
+_RIM = np.ones((3, 3), np.uint8)
+_interpreting = threading.Lock()
+
+
+def brightness(pixels: np.ndarray) -> np.ndarray:
+    """The brightest channel of an RGB picture, in which ink of any colour stands out."""
+    red, green, blue = cv2.split(pixels)
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def find_marks(
+    pixels: np.ndarray, beam: Beam, sure: float = SURE, likely: float = LIKELY
+) -> np.ndarray:
+    """A mask of the picture's size: 1 on the marks in its beam, and on their blurred rims."""
+    inside = _filled(beam)
+    box = _bounds(inside)
+    odds = _log_odds(brightness(pixels[box]))
+    marks, seeds = np.zeros_like(inside), (odds > sure) & inside[box].view(bool)
+    if seeds.any():
+        count, patches = cv2.connectedComponents((odds > likely).view(np.uint8))
+        is_mark = np.zeros(count, np.uint8)
+        is_mark[patches[seeds]] = 1
+        marks[box] = cv2.dilate(is_mark[patches], _RIM)
+    return marks
+
+
+class MarkEraser:
+    """Give it one stream's frames in order. It never looks ahead, so a file and a stream agree."""
+
+    def __init__(self) -> None:
+        self._search: _Search | None = None
+
+    def erase(self, frame: Frame, beam: Beam | None) -> Frame:
+        """The frame with the marks in its beam filled in from the echoes around them."""
+        if beam is None:
+            return frame
+        if self._search is None or not self._search.holds_for(frame, beam):
+            self._search = _Search(frame, beam)
+        infill = self._search.infill
+        return replace(frame, pixels=infill(frame.pixels)) if infill else frame
+
+
+def clean_frames(
+    frames: Iterable[Frame], region: Sequence[float] | None = None
+) -> Iterator[tuple[Frame, Beam | None]]:
+    """Each frame as the networks are shown it, with its beam. Training reads clips this way."""
+    eraser = MarkEraser()
+    for frame, beam in BeamTracker(None, region).track(frames):
+        yield eraser.erase(frame, beam), beam
+
+
+class _Search:
+    """The marks found in one frame, and a cheap test of whether a later frame has the same."""
+
+    def __init__(self, frame: Frame, beam: Beam) -> None:
+        self._beam, self._time_s = beam, frame.time_s
+        marks, inside = find_marks(frame.pixels, beam), _filled(beam)
+        self.infill = Infill(marks) if marks.any() else None
+        self._box = _bounds(inside)
+        self._marked, self._clear = (
+            marks[self._box][::2],
+            (inside > marks)[self._box][::2].view(np.uint8),
+        )
+        ridges = self._ridges(frame)
+        levels = cv2.calcHist([ridges], [0], self._clear, [256], [0, 256]).cumsum()
+        self._level = 4 + 1.25 * int(np.searchsorted(levels, _USUAL_SHARE * levels[-1]))
+        self._on_marks, self._elsewhere = self._count_sharp(ridges)
+
+    def holds_for(self, frame: Frame, beam: Beam) -> bool:
+        if beam != self._beam or abs(frame.time_s - self._time_s) >= SEARCH_EVERY_S:
+            return False
+        on_marks, elsewhere = self._count_sharp(self._ridges(frame))
+        appeared = elsewhere > 2 * self._elsewhere + _LEAST_CHANGE
+        return not appeared and self._on_marks < 2 * on_marks + _LEAST_CHANGE
+
+    def _ridges(self, frame: Frame) -> np.ndarray:
+        every_other_row = frame.pixels[self._box][::2]
+        return cv2.filter2D(cv2.cvtColor(every_other_row, cv2.COLOR_RGB2GRAY), -1, _RIDGE)
+
+    def _count_sharp(self, ridges: np.ndarray) -> tuple[int, int]:
+        sharp = cv2.threshold(ridges, self._level, 1, cv2.THRESH_BINARY)[1]
+        return cv2.countNonZero(sharp & self._marked), cv2.countNonZero(sharp & self._clear)
+
+
+def _filled(beam: Beam) -> np.ndarray:
+    """The beam and a pixel around it. This is many times quicker than its exact mask."""
+    inside = np.zeros(beam.size[::-1], np.uint8)
+    return cv2.dilate(cv2.fillPoly(inside, [beam.outline().astype(np.int32)], (1,)), _RIM)
+
+
+def _bounds(mask: np.ndarray) -> tuple[slice, slice]:
+    x, y, width, height = cv2.boundingRect(mask)
+    return np.s_[y : y + height, x : x + width]
+
+
+def _log_odds(grey: np.ndarray) -> np.ndarray:
+    height, width = grey.shape
+    padded = cv2.copyMakeBorder(
+        grey, 0, -height % _SIDE_STEP, 0, -width % _SIDE_STEP, cv2.BORDER_REPLICATE
+    )
+    with _interpreting:
+        interpreter, picture, odds = _interpreter(padded.shape)
+        interpreter.set_tensor(picture, padded[None, ..., None].astype(np.float32))
+        interpreter.invoke()
+        return np.asarray(interpreter.get_tensor(odds)[0, :height, :width, 0])
+
+
+@lru_cache(maxsize=2)
+def _interpreter(shape: tuple[int, int]) -> tuple[Interpreter, int, int]:
+    """The network for pictures of one shape, and the places of its input and output."""
+    interpreter = Interpreter(model_content=NETWORK.read_bytes(), num_threads=1)
+    (picture,), (odds,) = interpreter.get_input_details(), interpreter.get_output_details()
+    interpreter.resize_tensor_input(picture["index"], (1, *shape, 1))
+    interpreter.allocate_tensors()
+    return interpreter, picture["index"], odds["index"]

@@ -1,0 +1,1 @@
+"""Trains the network that finds drawn lines, dots, calipers and text."""
