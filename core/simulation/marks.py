@@ -33,7 +33,7 @@ def line(shape: tuple[int, int], rng: Generator) -> np.ndarray:
     )
     along = np.array([np.sin(angle), np.cos(angle)])
     middle, reach = rng.uniform(0.1, 0.9, 2) * shape[::-1], rng.uniform(0.3, 1.5) * max(shape)
-    width = int(rng.choice([1, 2, 3, 4, 5], p=[0.45, 0.27, 0.18, 0.07, 0.03]))
+    width = int(rng.choice([1, 2, 3, 4, 5, 7], p=[0.42, 0.26, 0.18, 0.07, 0.04, 0.03]))
     dash = rng.choice([2 * reach, width - 1, rng.uniform(3, 16)], p=[0.45, 0.33, 0.22])
     step = dash + width + np.exp(rng.uniform(0.5, 3.1))
     smooth, round_dots = rng.random() < 0.5, dash < width and rng.random() < 0.4

@@ -62,6 +62,7 @@ def test_the_stored_trace_is_the_analysis_own(library, clip, models):
 
 
 def test_correcting_the_mask_redoes_the_analysis_and_the_thumbnail(library, clip, models, runs):
+    models = replace(models, view=None)  # It would refuse this noise, which then has no thumbnail.
     library.analysis(clip.id, models)
     library.corrections.set_mask(clip.id, LEFT_HALF)
     assert library.analyses.waiting(models.key) == [clip.id]

@@ -5,6 +5,7 @@
 FOLDER holds the clips that `lungline data` fetches.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,8 @@ from lungline.core.tables.catalogue import read_catalogue
 from .examples import example, trained_on
 
 BATCH = 12
+# Painting an example takes longer than learning from it, so each is used a few times.
+FRESH, KEPT = 4, 1000
 
 
 def build() -> keras.Model:
@@ -68,7 +71,7 @@ def scans(folder: Path, rng: np.random.Generator) -> Iterator[np.ndarray]:
 
 def fit(model: keras.Model, pool: list[np.ndarray], steps: int, rng: np.random.Generator) -> None:
     rate = keras.optimizers.schedules.CosineDecay(
-        0.0, steps, 0.01, warmup_target=6e-3, warmup_steps=100
+        0.0, steps, 0.01, warmup_target=4e-3, warmup_steps=100
     )
     optimizer = keras.optimizers.Adam(rate, beta_2=0.99, global_clipnorm=0.5)
 
@@ -80,9 +83,10 @@ def fit(model: keras.Model, pool: list[np.ndarray], steps: int, rng: np.random.G
         optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
         return loss
 
-    recent = 0.0
+    recent, kept = 0.0, deque((example(pool, rng) for _ in range(KEPT)), KEPT)
     for _ in (progress := trange(steps, mininterval=10)):
-        batch = zip(*(example(pool, rng) for _ in range(BATCH)), strict=True)
+        kept.extend(example(pool, rng) for _ in range(FRESH))
+        batch = zip(*(kept[at] for at in rng.integers(len(kept), size=BATCH)), strict=True)
         recent += 0.01 * (float(step(*map(np.stack, batch))) - recent)
         progress.set_postfix(loss=recent, refresh=False)
 
@@ -98,7 +102,7 @@ def to_litert(model: keras.Model) -> bytes:
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), required=True)
-@click.option("--steps", default=12000)
+@click.option("--steps", default=27000)
 def main(folder: Path, out: Path, steps: int) -> None:
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)

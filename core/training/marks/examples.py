@@ -13,8 +13,8 @@ from lungline.core.simulation import marks
 SIDE = 96
 _SHAPE = (SIDE, SIDE)
 _PAINTERS = (marks.line, marks.line, marks.text, marks.text, marks.caliper)
-# Grey levels: ink that differs less than this from the scan cannot be asked for.
-_VISIBLE = 14
+# Grey levels. Asking for ink that can hardly be seen would teach the network to imagine it.
+_INVISIBLE, _PLAIN = 12, 40
 
 
 def trained_on(patient: str) -> bool:
@@ -39,9 +39,8 @@ def example(scans: Sequence[np.ndarray], rng: Generator) -> tuple[np.ndarray, np
         )
         drawn = cv2.max(drawn, ink)
     is_mark = drawn > 50
-    visible = (
-        cv2.dilate(cv2.absdiff(brightness(pixels), clean), np.ones((3, 3), np.uint8)) > _VISIBLE
-    )
+    contrast = cv2.dilate(cv2.absdiff(brightness(pixels), clean), np.ones((3, 3), np.uint8))
+    visible = ((contrast.astype(np.float32) - _INVISIBLE) / (_PLAIN - _INVISIBLE)).clip(0, 1)
     # A mark's rim is erased with it anyway, so either answer will do there.
     rim = (cv2.dilate(drawn, np.ones((3, 3), np.uint8)) > 20) & ~is_mark
     weight = np.where(is_mark, 2 * visible, ~rim)
@@ -67,7 +66,7 @@ def _patch(scan: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def _look_alikes(grey: np.ndarray, rng: Generator) -> np.ndarray:
-    """Add what must stay: thin B-lines, a smooth pleura, the beam's edge, colour Doppler."""
+    """Add what must stay: thin B-lines, a smooth pleura, the beam's edge, coarse speckle, Doppler."""
     y, x = np.indices(_SHAPE, np.float32) - rng.uniform(0, SIDE, (2, 1, 1)).astype(np.float32)
     kind, angle = rng.random(), float(rng.normal(0, 0.3))
     across, along = x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle)
@@ -81,8 +80,14 @@ def _look_alikes(grey: np.ndarray, rng: Generator) -> np.ndarray:
         grey = (grey + rng.uniform(60, 260) * band * (1 + grain)).clip(0, 255).astype(np.uint8)
     elif kind < 0.35:
         grey = np.where(rng.choice([across, -across, along, -along, x, -x, y]) > 0, grey, 0)
+    if rng.random() < 0.25:
+        cells = int(rng.integers(12, 45))
+        cell_shape = (cells, round(cells * rng.uniform(1, 2.2)))
+        echo = np.hypot(_noise(cell_shape, rng), _noise(cell_shape, rng)) + 0.1
+        gain = rng.choice([1 + rng.uniform(0.2, 0.7) * np.log(echo), 1 + 2 * (echo - 2.4).clip(0)])
+        grey = cv2.convertScaleAbs(grey * gain.clip(0))
     pixels = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
-    if rng.random() < 0.04:
+    if rng.random() < 0.02:
         flow = _noise((8, 10), rng)
         pixels[flow > 1], pixels[flow < -1.2] = (rng.integers(120, 256), 40, 20), (20, 80, 220)
     return pixels
@@ -101,6 +106,6 @@ def _recorded(pixels: np.ndarray, rng: Generator) -> np.ndarray:
         noise = rng.standard_normal((*_SHAPE, 1), np.float32) * rng.uniform(1, 6)
         pixels = (pixels + noise).clip(0, 255).astype(np.uint8)
     if rng.random() < 0.6:
-        quality = (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 95)))
+        quality = (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95)))
         return np.asarray(cv2.imdecode(cv2.imencode(".jpg", pixels, quality)[1], cv2.IMREAD_COLOR))
     return pixels
