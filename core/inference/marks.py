@@ -50,8 +50,8 @@ def find_marks(
     if seeds.any():
         count, patches = cv2.connectedComponents((odds > likely).view(np.uint8))
         is_mark = np.zeros(count, np.uint8)
-        is_mark[patches[seeds]] = 1
-        marks[box] = cv2.dilate(is_mark[patches], _RIM)
+        is_mark[np.asarray(patches, np.int32)[seeds]] = 1
+        marks[box] = cv2.dilate(is_mark.take(np.asarray(patches, np.int32)), _RIM)
     return marks
 
 
@@ -94,7 +94,7 @@ class _Search:
         )
         ridges = self._ridges(frame)
         levels = cv2.calcHist([ridges], [0], self._clear, [256], [0, 256]).cumsum()
-        self._level = 4 + 1.25 * int(np.searchsorted(levels, _USUAL_SHARE * levels[-1]))
+        self._level = min(4 + int(1.25 * np.searchsorted(levels, _USUAL_SHARE * levels[-1])), 200)
         self._on_marks, self._elsewhere = self._count_sharp(ridges)
 
     def holds_for(self, frame: Frame, beam: Beam) -> bool:
@@ -109,7 +109,7 @@ class _Search:
         return cv2.filter2D(cv2.cvtColor(every_other_row, cv2.COLOR_RGB2GRAY), -1, _RIDGE)
 
     def _count_sharp(self, ridges: np.ndarray) -> tuple[int, int]:
-        sharp = cv2.threshold(ridges, self._level, 1, cv2.THRESH_BINARY)[1]
+        sharp = (ridges > self._level).view(np.uint8)
         return cv2.countNonZero(sharp & self._marked), cv2.countNonZero(sharp & self._clear)
 
 

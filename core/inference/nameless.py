@@ -40,10 +40,13 @@ def nameless_picture(frame: Frame, analysis: Analysis) -> np.ndarray | None:
     if beam.size != pixels.shape[1::-1]:
         return None
     marks = find_marks(pixels, beam, _SURE, _LIKELY)
+    inside = beam.mask().view(np.uint8)
+    # Masked before the holes are filled, so that they cannot be filled from outside.
+    pixels = cv2.bitwise_and(pixels, pixels, mask=inside)
     if marks.any():
         words = cv2.dilate(cv2.morphologyEx(marks, cv2.MORPH_CLOSE, _WORD), _MARGIN)
-        pixels = Infill(words)(pixels)
-    return cv2.bitwise_and(pixels, pixels, mask=beam.mask().view(np.uint8))
+        pixels = Infill(cv2.min(words, inside))(pixels)
+    return pixels
 
 
 @lru_cache(maxsize=4)  # A video asks about each of a clip's frames in turn.

@@ -121,7 +121,7 @@ def _font(size: int, weight: int, italic: bool) -> ImageFont.FreeTypeFont:
 def patient_form(size: tuple[int, int], rng: Generator, name: str = "QUILLFEATHER") -> np.ndarray:
     """A scanner's patient form as an RGB picture: light or dark, sparse or crowded."""
     width, height = size
-    paper = int(rng.choice([0, rng.integers(10, 90), rng.integers(150, 256)], p=[0.15, 0.55, 0.3]))
+    paper = int(rng.choice([0, rng.uniform(10, 90), rng.uniform(150, 256)], p=[0.15, 0.55, 0.3]))
     field = int(np.clip(paper + rng.choice([-1, 1]) * rng.integers(15, 70), 0, 255))
     shading = rng.choice([0, rng.uniform(-40, 40)]) * np.linspace(0, 1, height)[:, None]
     page = Image.fromarray(

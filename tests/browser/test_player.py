@@ -304,15 +304,19 @@ def test_presenting_keeps_a_patient_form_dark_where_the_beam_will_be(page, revie
     assert player.pixels().any()
 
 
-def test_a_blinded_reader_sees_every_frame_but_no_caption(page, review, add_clip, library):
+def test_a_blinded_reader_sees_any_scan_but_no_caption_or_form(page, review, add_clip, library):
+    views = np.array([View.NOT_ULTRASOUND] * 3 + [View.OTHER_ORGAN] * (FRAMES - 3), np.uint8)
     library.settings.set("blinded", "yes")
     try:
-        player = review(add_clip(view=np.full(FRAMES, View.NOT_ULTRASOUND, np.uint8)), frame=3)
+        player = review(add_clip(view=views), frame=3)
     finally:
         library.settings.set("blinded", None)
     player.expect_paused_on(3)
     assert player.pixels().max() == pytest.approx(grey_of(3), abs=15)
     expect(player.root.locator(".notice")).to_be_hidden()
+    page.keyboard.press("ArrowLeft")
+    player.expect_paused_on(2)
+    assert not player.pixels().any()
 
 
 def test_an_error_while_presenting_does_not_name_the_file(page, app, add_clip, library):

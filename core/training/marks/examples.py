@@ -24,8 +24,9 @@ def trained_on(patient: str) -> bool:
 
 def example(scans: Sequence[np.ndarray], rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     """The network's input, and for each pixel whether it is a mark and how much it counts."""
-    pixels = _look_alikes(_patch(scans[rng.integers(len(scans))], rng), rng)
-    clean, drawn = brightness(pixels), np.zeros(_SHAPE, np.uint8)
+    pixels = _look_alikes(_patch(scans[int(rng.integers(len(scans)))], rng), rng)
+    clean = brightness(pixels)
+    drawn: np.ndarray = np.zeros(_SHAPE, np.uint8)
     for _ in range(rng.choice([0, 1, 2], p=[0.3, 0.55, 0.15])):
         ink = _PAINTERS[rng.integers(len(_PAINTERS))](_SHAPE, rng)
         if rng.random() < 0.25:  # The screen was scaled or filmed.
@@ -66,17 +67,17 @@ def _patch(scan: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def _look_alikes(grey: np.ndarray, rng: Generator) -> np.ndarray:
-    """Add what must stay: thin B-lines, a smooth pleura, the beam's edge, coarse speckle, Doppler."""
+    """Add what must stay: thin B-lines, a smooth pleura, the beam's edge, speckle and Doppler."""
     y, x = np.indices(_SHAPE, np.float32) - rng.uniform(0, SIDE, (2, 1, 1)).astype(np.float32)
     kind, angle = rng.random(), float(rng.normal(0, 0.3))
     across, along = x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle)
     if kind < 0.15:
         streak = np.exp(-0.5 * (across / rng.uniform(1.1, 3.5)) ** 2 - along / 300)
-        grain = _noise((4, rng.integers(10, 50)), rng) * rng.uniform(0.15, 0.4)
+        grain = _noise((4, int(rng.integers(10, 50))), rng) * rng.uniform(0.15, 0.4)
         grey = (grey + rng.uniform(30, 170) * streak * (1 + grain)).clip(0, 255).astype(np.uint8)
     elif kind < 0.25:
         band = np.exp(-0.5 * ((along + across**2 * rng.normal(0, 0.003)) / rng.uniform(1, 3)) ** 2)
-        grain = _noise((rng.integers(4, 14), 4), rng) * rng.uniform(0.1, 0.3)
+        grain = _noise((int(rng.integers(4, 14)), 4), rng) * rng.uniform(0.1, 0.3)
         grey = (grey + rng.uniform(60, 260) * band * (1 + grain)).clip(0, 255).astype(np.uint8)
     elif kind < 0.35:
         grey = np.where(rng.choice([across, -across, along, -along, x, -x, y]) > 0, grey, 0)
@@ -89,7 +90,7 @@ def _look_alikes(grey: np.ndarray, rng: Generator) -> np.ndarray:
     pixels = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
     if rng.random() < 0.02:
         flow = _noise((8, 10), rng)
-        pixels[flow > 1], pixels[flow < -1.2] = (rng.integers(120, 256), 40, 20), (20, 80, 220)
+        pixels[flow > 1], pixels[flow < -1.2] = (int(rng.integers(120, 256)), 40, 20), (20, 80, 220)
     return pixels
 
 
