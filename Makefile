@@ -18,6 +18,7 @@ lint: .venv/.dev
 	mkdir -p .mypy_cache/source && ln -sfn ../.. .mypy_cache/source/lungline
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/deptry .
 
 # Records the installed versions. Run it once the tests pass with them.
 constraints:

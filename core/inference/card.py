@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cache
@@ -14,7 +15,6 @@ from .inputs import InputSpec
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
-    from pydantic_core import ErrorDetails
 
 FORMAT = 1
 
@@ -172,7 +172,7 @@ def _validator() -> "TypeAdapter[Card]":
     return TypeAdapter(Card)
 
 
-def _in_words(fault: "ErrorDetails") -> str:
+def _in_words(fault: Mapping[str, Any]) -> str:
     name = ".".join(map(str, fault["loc"]))
     match fault["type"]:
         case "missing":

@@ -5,11 +5,9 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,14 +21,6 @@ _SEE_ZIP64 = 0xFFFFFFFF
 _UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
 
 Source = str | os.PathLike[str] | BinaryIO
-
-
-@contextmanager
-def unpacked(source: Source, name: str | None = None, parent: Path | None = None) -> Iterator[Path]:
-    """A private temporary folder, made in `parent`, that holds the zip's files until exit."""
-    with tempfile.TemporaryDirectory(prefix="lungline-", dir=parent) as folder:
-        extract_zip(source, Path(folder), name)
-        yield Path(folder)
 
 
 def extract_zip(source: Source, folder: Path, name: str | None = None) -> list[Path]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from lungline.core.clinical.findings import Finding
 
 from .b_lines import paper_recipe
-from .b_lines import recipe as b_line_recipe
 from .b_lines.figures import line_figures
-from .consolidation import recipe as consolidation_recipe
+from .b_lines.recipe import BLineCurriculum
 from .consolidation.figures import consolidation_figures
+from .consolidation.recipe import ConsolidationCurriculum
 from .shared.clip_picker import matched_weights
 from .shared.recipe import Recipe
 
@@ -17,7 +17,7 @@ B_LINE_TAUS = (2, 3, 4, 5, 6)
 PAINTED_B_LINES = Recipe(
     finding=Finding.B_LINES,
     architecture="resnet-lines",
-    train=b_line_recipe.train,
+    train=BLineCurriculum.train,
     steps=1000,
     learning_rate=1e-3,
     taus=B_LINE_TAUS,
@@ -73,7 +73,7 @@ PAPER_B_LINES = Recipe(
 PAINTED_CONSOLIDATION = Recipe(
     finding=Finding.CONSOLIDATION,
     architecture="vgg-like",
-    train=consolidation_recipe.train,
+    train=ConsolidationCurriculum.train,
     steps=1000,
     learning_rate=3e-3,
     # Half a second in three. Choosing it on a few dozen lasting lesions would favour a long τ.

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from lungline.core.media import limits
-from lungline.core.media.archive import extract_zip, unpacked
+from lungline.core.media.archive import extract_zip
 from lungline.core.media.errors import MediaError
 
 
@@ -17,12 +17,11 @@ def zipped(*entries, method=zipfile.ZIP_DEFLATED):
     return buffer
 
 
-def test_files_are_private_and_gone_afterwards(tmp_path):
-    with unpacked(zipped("study/", "study/肺.mp4", "win\\b.mp4"), parent=tmp_path) as folder:
-        assert (folder / "study" / "肺.mp4").read_text() == "clip 1"
-        assert (folder / "win" / "b.mp4").read_text() == "clip 2"
-        assert {stat.S_IMODE(path.stat().st_mode) for path in folder.rglob("*")} == {0o600, 0o700}
-    assert not list(tmp_path.iterdir())
+def test_files_are_unpacked_privately(tmp_path):
+    extract_zip(zipped("study/", "study/肺.mp4", "win\\b.mp4"), tmp_path)
+    assert (tmp_path / "study" / "肺.mp4").read_text() == "clip 1"
+    assert (tmp_path / "win" / "b.mp4").read_text() == "clip 2"
+    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")} == {0o600, 0o700}
 
 
 @pytest.mark.parametrize("name", ["../out", "a/../../out", "..\\out", "{tmp}/out", "C:\\out"])

@@ -39,8 +39,9 @@ outcomes = {{}}
 for path in Path(sys.argv[1]).iterdir():
     try:
         if path.suffix == ".zip":
-            with archive.unpacked(path):
-                outcomes[path.name] = "unpacked"
+            with tempfile.TemporaryDirectory() as folder:
+                archive.extract_zip(path, Path(folder))
+            outcomes[path.name] = "unpacked"
         else:
             with open_clip(path) as clip:
                 outcomes[path.name] = sum(1 for _ in clip.frames())

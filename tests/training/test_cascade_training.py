@@ -13,12 +13,13 @@ from lungline.core.cli.main import main
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.evaluation.box_figures import BoxResult
+from lungline.core.evaluation.box_accuracy import BoxResult
 from lungline.core.evaluation.boxed_frames import HELD_SIZE, BoxedSample, read_boxed_samples
 from lungline.core.evaluation.dataset import LabelledClip, read_dataset
 from lungline.core.files import checksum
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.classifier import Classifier
 from lungline.core.inference.detector import decode
 from lungline.core.inference.models import shipped_models
 from lungline.core.media.beam import Beam
@@ -183,18 +184,18 @@ def test_negatives_are_drawn_mostly_from_where_the_positives_come_from():
 
 
 def test_the_papers_network_learns_from_the_same_batches(folder, tmp_path):
-    from lungline.core.training.consolidation.recipe import Course, Mix
+    from lungline.core.training.consolidation.recipe import ConsolidationCurriculum
     from lungline.core.training.options import choose_recipe
     from lungline.core.training.shared.networks import BEAM_INPUT, build
 
     model = build(choose_recipe(Finding.CONSOLIDATION, "paper", None, None, None).architecture)
     sources = read_dataset(folder, folder / "labels.csv", Finding.CONSOLIDATION).clips[:2]
     clips = [load_frames(source, BEAM_INPUT, tmp_path) for source in sources]
-    course = Course(model, clips, 4, Mix(painted=4, bags=6))
-    batch = course.batch(1, np.random.default_rng(0))
-    assert batch["bags"].tolist() == [1, 1, 1, 0, 0, 0]
-    assert batch["painted"].tolist() == [1, 0, 1, 0]
-    assert 0 < float(course.loss(model(batch["image"]), batch)) < 10
+    curriculum = ConsolidationCurriculum(model, clips, 4)
+    batch = curriculum.batch(1, np.random.default_rng(0))
+    assert batch["bags"].tolist() == [1] * 3 + [0] * 5
+    assert batch["painted"].tolist() == [1, 0] * 8
+    assert 0 < float(curriculum.loss(model(batch["image"]), batch)) < 10
 
 
 def test_the_card_tells_uncertain_and_unlabelled_clips_apart(folder, tmp_path):
@@ -205,7 +206,9 @@ def test_the_card_tells_uncertain_and_unlabelled_clips_apart(folder, tmp_path):
     for label, p in [(True, 0.9), (True, 0.45), (False, 0.1), (False, 0.9), (None, 0.9)]:
         clip = load_frames(replace(source, label=label), bundle.card.input, tmp_path)
         scored = replace(analysis, p={"consolidation": np.full(len(analysis), p)})
-        results.append(HeldOut(Finding.CONSOLIDATION, clip, bundle, scored, calibration, "test"))
+        results.append(
+            HeldOut(Finding.CONSOLIDATION, clip, Classifier(bundle), scored, calibration, "test")
+        )
     figures = {f.measure: (f.value, f.n) for f in consolidation_figures(results)}
     assert figures["Accuracy"] == (0.5, 4)
     assert figures["Flagged uncertain"] == (0.25, 4)

@@ -7,7 +7,6 @@ from scipy.stats import spearmanr
 
 from lungline.core.evaluation.card_figures import resampled_figure
 from lungline.core.inference.card import Figure
-from lungline.core.inference.classifier import Classifier
 from lungline.core.inference.lines import Grade, estimate_burden, marks, pleural_shares
 from lungline.core.media.beam import Beam
 from lungline.core.training.shared.held_out import HeldOut, by_cohort
@@ -43,11 +42,9 @@ def line_figures(results: Sequence[HeldOut]) -> Iterator[Figure]:
 def _on_painted_frames(negatives: Sequence[HeldOut]) -> Iterator[Figure]:
     """Paint lines on held-out patients' frames, and see whether the network finds them."""
     rng = np.random.default_rng(0)
-    bundles = {result.bundle.folder: result.bundle for result in negatives}
-    classifiers = {folder: Classifier(bundle) for folder, bundle in bundles.items()}
     rows, patients = [], []
     for result in negatives:
-        clip, classifier = result.clip, classifiers[result.bundle.folder]
+        clip, classifier = result.clip, result.classifier
         spec = classifier.input
         for frame in rng.integers(len(clip.frames), size=PAINTED_A_CLIP):
             example = paint_example(clip, frame, True, spec.size, rng)

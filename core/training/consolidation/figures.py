@@ -10,7 +10,6 @@ import numpy as np
 from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.card_figures import share_figure
 from lungline.core.inference.card import Figure
-from lungline.core.inference.classifier import Classifier
 from lungline.core.media.beam import Beam
 from lungline.core.simulation.consolidation import ConsolidationKind, draw_consolidation
 from lungline.core.simulation.consolidation_mimics import draw_irregular_pleura, draw_rib
@@ -78,11 +77,9 @@ def _share(
 def _on_painted_frames(negatives: Sequence[HeldOut]) -> Iterator[Figure]:
     """The labelled negatives hold few mimics, so paint each on one frame of every such clip."""
     rng = np.random.default_rng(0)
-    bundles = {result.bundle.folder: result.bundle for result in negatives}
-    classifiers = {folder: Classifier(bundle) for folder, bundle in bundles.items()}
 
     def is_positive(result: HeldOut, paint: Painter) -> bool:
-        clip, classifier = result.clip, classifiers[result.bundle.folder]
+        clip, classifier = result.clip, result.classifier
         frame, size = len(clip.frames) // 2, classifier.input.shape[:2]
         pleura = replace(clip.pleura(frame), depth=steadied(clip.pleura(frame)))
         painted = cv2.resize(

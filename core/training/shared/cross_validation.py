@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.analysis import Analysis
-from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.classifier import Classifier
 
 from .calibration import Calibration, calibrate
 from .clips import TrainingClip
@@ -17,7 +17,7 @@ from .splits import patient_folds
 
 class _Raw(NamedTuple):
     clip: TrainingClip
-    bundle: Bundle
+    classifier: Classifier
     analysis: Analysis
 
 
@@ -56,7 +56,8 @@ def validate(
     for title, (training, tested) in plans.items():
         bundle = maker.model(title, training)
         analyses = maker.analyse(bundle, tested)
-        raw[title] = [_Raw(c, bundle, a) for c, a in zip(tested, analyses, strict=True)]
+        classifier = Classifier(bundle)
+        raw[title] = [_Raw(c, classifier, a) for c, a in zip(tested, analyses, strict=True)]
 
     def calibration_without(left_out: str) -> Calibration | None:
         scored = [r for title in raw.keys() - {left_out, "external"} for r in raw[title]]
@@ -72,9 +73,11 @@ def validate(
     for title, scored in raw.items():
         if fitted := calibration_without(title):
             protocol = "never trained on" if title == "external" else "cross-validated by patient"
-            for clip, bundle, analysis in scored:
+            for clip, classifier, analysis in scored:
                 calibrated = fitted.on_analysis(analysis, recipe.finding)
-                results.append(HeldOut(recipe.finding, clip, bundle, calibrated, fitted, protocol))
+                results.append(
+                    HeldOut(recipe.finding, clip, classifier, calibrated, fitted, protocol)
+                )
     return Validation(results, calibration_without("external"), len(folds))
 
 

@@ -13,8 +13,8 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.card_figures import figure
 from lungline.core.evaluation.statistics import Estimate, PatientBootstrap
 from lungline.core.inference.analysis import Analysis
-from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
+from lungline.core.inference.classifier import Classifier
 
 from .calibration import Calibration
 from .clips import TrainingClip
@@ -22,11 +22,11 @@ from .clips import TrainingClip
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """One clip, analysed by `bundle`, with a calibration and thresholds from other patients."""
+    """One clip, analysed by `classifier`, with a calibration and thresholds from other patients."""
 
     finding: Finding
     clip: TrainingClip
-    bundle: Bundle
+    classifier: Classifier
     analysis: Analysis
     calibration: Calibration
     protocol: str
