@@ -33,8 +33,7 @@ class Calibration:
         return logistic(self.slope * _logit(raw) + self.offset)
 
     def on_analysis(self, raw: Analysis, finding: Finding) -> Analysis:
-        name = f"p_{finding}"
-        return replace(raw, **{name: self.apply(getattr(raw, name)).astype(np.float32)})  # type: ignore[arg-type]
+        return replace(raw, p={**raw.p, finding: self.apply(raw.p[finding]).astype(np.float32)})
 
     def on_card(self, card: Card) -> Card:
         head = replace(card.head, slope=self.slope, offset=self.offset)
