@@ -51,7 +51,6 @@ class Claim:
         """Do a step on the file called `name`: here, or after a death in a child process."""
         if not self.after_a_death:
             return job(*arguments)
-        self.after_a_death = False
         child = subprocess.run(
             [sys.executable, "-P", "-c", _CHILD, ROOT / "__init__.py"],
             input=pickle.dumps((job, arguments)),

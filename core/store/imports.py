@@ -4,7 +4,8 @@ An import is a row in the database until it is finished, so it carries on after 
 """
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,11 +15,13 @@ from typing import BinaryIO
 from lungline.core.errors import LunglineError
 from lungline.core.media.archive import extract_zip
 from lungline.core.media.discovery import Found, PassedOver, find_clips
+from lungline.core.media.formats import HEAD_BYTES, Format, sniff
+from lungline.core.media.series import MIN_FRAMES, as_one_file, join_series
 
-from .claims import Claim, ClaimedError, claim
+from .claims import Claim, ClaimedError, CrashError, claim
 from .clip_files import write_private
 from .clips import Added, Clips, storable
-from .database import Database, StoreError
+from .database import Database, StoreError, storage_errors
 from .scratch import Scratch
 
 Progress = Callable[[int, int], object]
@@ -79,6 +82,27 @@ class Imports:
         self._record(self._begin(None), item)
         return [item]
 
+    def add_uploads(
+        self, files: Sequence[tuple[str, BinaryIO]], progress: Progress | None = None
+    ) -> list[ImportItem]:
+        """Import named files that were dropped together. Some may be the frames of one clip."""
+        items = []
+        with self._scratch.folder() as folder:
+            staged = _stage_frames(files, folder) if len(files) >= MIN_FRAMES else {}
+            alone = set(range(len(files)))
+            for found in join_series(map(Found, staged)):
+                if isinstance(found, Found) and found.frames:
+                    items.append(self._add(found, files[staged[found.path]][0]))
+                    self._record(self._begin(None), items[-1])
+                    alone -= {staged[frame] for frame in found.frames}
+        for done, position in enumerate(sorted(alone)):
+            if progress and len(alone) > 1:
+                progress(done, len(alone))
+            name, file = files[position]
+            file.seek(0)
+            items += self.add_upload(file, name, progress)
+        return items
+
     def run(self, import_id: int, progress: Progress | None = None, *, wait: bool = True) -> None:
         """Import the files not yet dealt with. `progress` may raise, to stop between files.
 
@@ -90,6 +114,13 @@ class Imports:
                 self._run(import_id, Path(os.fsdecode(source)), name, held, progress)
                 self._finish("id = ?", import_id)
         self.sweep()
+
+    def add_found(self, found: Found, name: str) -> Added:
+        with ExitStack() as stack:
+            folder = stack.enter_context(self._scratch.folder()) if found.frames else None
+            with storage_errors():
+                path = stack.enter_context(as_one_file(found, folder))
+            return self._clips.add(path, name)
 
     def pending(self) -> list[PendingImport]:
         rows = self._database.rows(
@@ -154,7 +185,7 @@ class Imports:
         done = {item.name for item in self.items(import_id)}
         with ExitStack() as stack:
             try:
-                root, files = stack.enter_context(self._contents(source, name))
+                root, files = stack.enter_context(self._contents(source, name, held))
             except StoreError:
                 raise
             except LunglineError as error:
@@ -173,19 +204,25 @@ class Imports:
                 if isinstance(file, PassedOver):
                     item = ImportItem(shown, Outcome.PASSED_OVER, file.reason)
                 else:
-                    item = self._add(file.path, shown, held)
+                    item = self._add(file, shown, held)
+                    held.after_a_death = False  # Only this file can have been in hand.
                 self._record(import_id, item)
             if progress:
                 progress(len(files), len(files))
 
     @contextmanager
-    def _contents(self, source: Path, name: str) -> Iterator[tuple[Path, list[Found | PassedOver]]]:
-        if _is_zip(name) and source.is_file():
-            with self._scratch.folder() as folder:
-                extract_zip(source, folder, name)
-                yield folder, list(find_clips([folder]))
-        else:
-            yield source, [self._unless_ours(file) for file in find_clips([source])]
+    def _contents(
+        self, source: Path, name: str, held: Claim
+    ) -> Iterator[tuple[Path, list[Found | PassedOver]]]:
+        with ExitStack() as stack:
+            if _is_zip(name) and source.is_file():
+                archive, source = source, stack.enter_context(self._scratch.folder())
+                extract_zip(archive, source, name)
+            files = [self._unless_ours(file) for file in find_clips([source])]
+            # Joining decodes pictures. If one crashes that, they come in singly, and it is found.
+            with suppress(CrashError):
+                files = held.run(name, _joined, files)
+            yield source, files
 
     def _unless_ours(self, file: Found | PassedOver) -> Found | PassedOver:
         """A folder may hold the library itself, whose previews would come in as new clips."""
@@ -193,12 +230,14 @@ class Imports:
             return PassedOver(file.path, "made by this library")
         return file
 
-    def _add(self, source: Path | BinaryIO, name: str, held: Claim | None = None) -> ImportItem:
+    def _add(self, source: Found | BinaryIO, name: str, held: Claim | None = None) -> ImportItem:
         try:
-            if held and held.after_a_death:
+            if not isinstance(source, Found):
+                clip, is_new = self._clips.add(source, name)
+            elif held and held.after_a_death:
                 clip, is_new = held.run(name, _add_to, self._home, source, name)
             else:
-                clip, is_new = self._clips.add(source, name)
+                clip, is_new = self.add_found(source, name)
         except StoreError:
             raise
         except LunglineError as error:
@@ -225,10 +264,27 @@ class Imports:
         return [ImportItem(name, Outcome(outcome), *rest) for name, outcome, *rest in rows]
 
 
-def _add_to(home: Path, source: Path, name: str) -> Added:
+def _joined(files: list[Found | PassedOver]) -> list[Found | PassedOver]:
+    return list(join_series(files))
+
+
+def _stage_frames(files: Sequence[tuple[str, BinaryIO]], folder: Path) -> dict[Path, int]:
+    """Write out the uploads that could be frames. Returns each one's place among `files`."""
+    staged = {}
+    for position, (name, file) in enumerate(files):
+        file.seek(0)
+        path = folder / ("_" + re.sub(r"[^\w.]", "_", name)[-50:])
+        if sniff(file.read(HEAD_BYTES)) in (Format.IMAGE, Format.DICOM) and path not in staged:
+            file.seek(0)
+            write_private(file, path)
+            staged[path] = position
+    return staged
+
+
+def _add_to(home: Path, source: Found, name: str) -> Added:
     from .library import Library  # which imports this module
 
-    return Library(home).clips.add(source, name)
+    return Library(home).imports.add_found(source, name)
 
 
 def _is_zip(name: str) -> bool:

@@ -8,6 +8,8 @@ from lungline.core.errors import LunglineError
 from lungline.core.store.imports import Outcome
 from lungline.core.store.library import Library
 from lungline.core.workflows.worker import Worker
+from tests.media.making import read, scan
+from tests.media.test_series import as_images
 from tests.store.doors import door_at
 from tests.store.made import still, stored_bytes, video
 
@@ -74,6 +76,18 @@ def test_a_zip_by_upload_or_by_path_is_the_same_as_its_folder(library, tmp_path)
     (path := tmp_path / "e.zip").write_bytes(zipped(EXPORT).read())
     assert outcomes(run(Library.open(tmp_path / "other"), path), "e.zip") == OUTCOMES
     assert path.exists()
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_a_file_for_each_frame_comes_in_as_one_clip(library, tmp_path, dropped):
+    as_images(tmp_path, scan())
+    (tmp_path / "other.png").write_bytes(still())
+    files = [(path.name, io.BytesIO(path.read_bytes())) for path in tmp_path.iterdir()]
+    items = library.imports.add_uploads(files) if dropped else run(library, tmp_path)
+    assert [item.outcome for item in items] == [Outcome.ADDED] * 2
+    lengths = {clip.name: len(read(library.clip_path(clip.id))[1]) for clip in library.clips.all()}
+    assert lengths == {"frame 1.png": len(scan()), "other.png": 1}
+    assert working_files(library) == []
 
 
 def test_one_file_imports_by_path_under_its_own_name(library, tmp_path):

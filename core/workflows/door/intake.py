@@ -16,10 +16,10 @@ __all__ = ["IntakeAccess", "Outcome", "Progress"]
 class IntakeAccess(Access):
     @operation(Act.CHANGE)
     def upload(
-        self, file: BinaryIO, name: str, progress: Progress | None = None
+        self, files: Sequence[tuple[str, BinaryIO]], progress: Progress | None = None
     ) -> list[ImportItem]:
-        """Import one clip or zip at once."""
-        return self._shown(self._library.imports.add_upload(file, name, progress))
+        """Import clips and zips at once. Each comes with its name."""
+        return self._shown(self._library.imports.add_uploads(files, progress))
 
     @operation(Act.CHANGE, local=True)
     def queue(self, path: Path) -> int:

@@ -21,13 +21,8 @@ _MOST_ERRORS_SHOWN = 5
 
 def import_uploads(files: Sequence[UploadedFile], *, quiet: bool = False) -> list[ClipRecord]:
     """Store uploaded clips and zips. A bad file gets a message, and the others go on."""
-    items = []
     with progress_bar("Importing") as progress:
-        for done, file in enumerate(files):
-            if len(files) > 1:
-                progress(done, len(files))
-            file.seek(0)
-            items += door().intake.upload(file, file.name, progress)
+        items = door().intake.upload([(file.name, file) for file in files], progress)
     failures = [item.reason for item in items if item.outcome is Outcome.FAILED]
     if not quiet:
         for reason in failures[:_MOST_ERRORS_SHOWN]:
