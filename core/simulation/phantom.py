@@ -1,4 +1,4 @@
-"""A breathing lung phantom, drawn with the painters that training uses.
+"""A breathing lung phantom, drawn with the anatomy that training uses.
 
 >>> clip = simulate(Scene(b_lines=0, probe=BeamKind.LINEAR, depth_cm=6))
 >>> len(list(clip.frames())), clip.has_b_lines
@@ -6,40 +6,31 @@
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from functools import cached_property
 from hashlib import sha256
 
-import cv2
 import numpy as np
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.media.frame import Frame
 
-from .b_lines import BLine, draw_b_lines
-from .consolidation import Consolidation, ConsolidationKind, draw_consolidation
-from .look_alikes import draw_z_line
-from .phantom_chest import COLUMNS, RIB_PITCH_CM, RIB_SPACE_CM, Chest
-from .phantom_scene import LookAlike, Scene
+from .chest.anatomy import Pose
+from .chest.chest import Chest, Echoes
+from .chest.fields import mix, step
+from .chest.truth import Truth, read_truth
+from .phantom_anatomy import BASE_SLIDE_CM, SLIDE_CM, anatomy_of, gas_of, probe_of, ribs_of
+from .phantom_labels import Structure, structures
+from .phantom_scene import LookAlike, Pneumothorax, Scene
 from .phantom_screen import Screen, screen_beam
-from .texture import add_echo
 
 BREATH_S = 3.0
-SLIDE_CM = 0.5
-POSE_CM = SLIDE_CM / 8
-# This many lines keep to the middle rib space; more fill the spaces on either side too.
-LOCAL_B_LINES = 2
-# Gas in the chest wall lies at this share of the way from the skin to the pleura.
-GAS_LEVEL = 0.4
-
-
-@dataclass(frozen=True)
-class Structure:
-    """Something to name on the picture: its place in each frame in pixels, NaN while unseen."""
-
-    name: str
-    x: tuple[float, ...]
-    y: tuple[float, ...]
+BEATS_A_BREATH = 4
+PULSE_CM = 0.04
+# How far the edge of a pneumothorax moves across the picture in a breath.
+LUNG_POINT_CM = 1.4
+# Drawing is slow, so it is done after each such stretch of travel, and blended between.
+POSE_CM = 0.1
 
 
 class SimulatedClip:
@@ -47,33 +38,59 @@ class SimulatedClip:
 
     Attributes:
         id: The same for the same pixels.
-        b_line_counts: B-lines in sight in the middle rib space, per frame.
-        consolidated: Whether the consolidation is in sight, per frame.
+        slide_cm: How far the lung has moved toward the feet, per frame.
+        lung_edge_cm: Where along the pleura the lung begins to touch the wall, per frame.
     """
 
     def __init__(self, scene: Scene, seed: int = 0) -> None:
         self.scene, self.seed, self.fps = scene, seed, scene.fps
-        self.id = "simulated-" + sha256(repr((scene, seed)).encode()).hexdigest()[:24]
-        self.beam, self._pixels_per_cm = screen_beam(scene)
+        self.id = "simulated-" + sha256(repr((scene, seed, 2)).encode()).hexdigest()[:24]
+        self.probe, self.ribs = probe_of(scene), ribs_of(scene, seed)
+        self.beam, self._pixels_per_cm = screen_beam(self.probe)
         self.mm_per_pixel = 10 / self._pixels_per_cm
-        self._chest = Chest(scene, self._rng(0))
         self.time_s = np.arange(scene.frame_count) / scene.fps
+        self._drawn: dict[tuple[int, bool], Echoes] = {}
+        self._truths: dict[tuple[int, bool, float], Truth] = {}
 
         phase = 2 * np.pi * (self.time_s + scene.start_s) / BREATH_S
         inflation = (0.5 + 0.5 * np.cos(phase)).round(4)
-        self._slide_cm = SLIDE_CM * (inflation - 0.5) * scene.sliding
+        travel_cm = BASE_SLIDE_CM if scene.at_base else SLIDE_CM
+        beat = np.maximum(np.cos(BEATS_A_BREATH * phase), 0) ** 4 * scene.lung_pulse
+        self.slide_cm = travel_cm * (inflation - 0.5) * scene.sliding + PULSE_CM * beat
         self._presence = np.ones_like(inflation)
         if scene.sliding and scene.in_view < 1:
             from_full = np.arccos(2 * inflation - 1) / np.pi
             self._presence = np.clip((scene.in_view - from_full) / 0.14 + 0.5, 0, 1)
+        # Air rises, so a pneumothorax lies toward the head and the lung comes in from the feet.
+        self.lung_edge_cm = {
+            Pneumothorax.NONE: np.full_like(inflation, -np.inf),
+            Pneumothorax.LUNG_POINT: self.ribs.middle_cm
+            + LUNG_POINT_CM * (0.5 - inflation) * scene.sliding,
+            Pneumothorax.THROUGHOUT: np.full_like(inflation, np.inf),
+        }[scene.pneumothorax]
 
-        self._roots_cm = self._place_b_lines()
-        in_plane = self._presence >= 0.5
-        in_sight = [len(self._lines_in_sight(slide)) for slide in self._slide_cm]
-        self.b_line_counts = np.array(in_sight) * in_plane
-        self.consolidated = in_plane & (scene.consolidation_cm > 0)
-        if scene.look_alike is LookAlike.E_LINES:  # The gas hides the lung, whatever is in it.
-            self._presence[:], self.b_line_counts[:], self.consolidated[:] = 0, 0, False
+    @cached_property
+    def chest(self) -> Chest:
+        return Chest(self.probe, anatomy_of(self.scene, self.seed), self._rng(0))
+
+    def truth(self, index: int) -> Truth:
+        """What is in sight in one frame."""
+        moment, edge = self._moment(index), round(float(self.lung_edge_cm[index]), 1)
+        if (*moment, edge) not in self._truths:
+            self._truths[*moment, edge] = read_truth(
+                self.chest, self._echoes(*moment), self._lung_in_sight(edge)
+            )
+        return self._truths[*moment, edge]
+
+    @cached_property
+    def b_line_counts(self) -> np.ndarray:
+        """The most B-lines in sight in one rib space, per frame. White lung counts as ten."""
+        return np.array([self._count(index) for index in range(len(self.time_s))])
+
+    @cached_property
+    def consolidated(self) -> np.ndarray:
+        """Whether consolidated or collapsed lung is in sight, per frame."""
+        return np.array([self.truth(i).consolidation_cm > 0 for i in range(len(self.time_s))])
 
     @property
     def has_b_lines(self) -> bool:
@@ -83,149 +100,99 @@ class SimulatedClip:
     def has_consolidation(self) -> bool:
         return bool(self.consolidated.any())
 
+    @cached_property
+    def answers(self) -> dict[Finding, int]:
+        """A perfect reading of the clip. Sliding and aeration are left out where air hides them."""
+        scene, truths = self.scene, [self.truth(index) for index in range(len(self.time_s))]
+        most = int(self.b_line_counts.max())
+        answers: dict[Finding, int] = {
+            Finding.B_LINES: most > 0,
+            Finding.B_LINE_COUNT: (most > 0) + (most > 2),
+            Finding.CONSOLIDATION: self.has_consolidation,
+            Finding.EFFUSION: any(truth.effusion_cm for truth in truths),
+        }
+        if scene.look_alike is not LookAlike.E_LINES:
+            touches = scene.pneumothorax is not Pneumothorax.THROUGHOUT
+            answers[Finding.SLIDING] = scene.sliding and touches
+            if touches:
+                answers[Finding.AERATION] = max(
+                    replace(truth, line_count=most).aeration for truth in truths
+                )
+        return answers
+
     def shows(self, finding: Finding) -> bool:
         """The simulator's truth about the clip."""
-        return self.has_b_lines if finding is Finding.B_LINES else self.has_consolidation
-
-    def frames(self) -> Iterator[Frame]:
-        """The clip, the same on every call. Three seconds are one breath and loop seamlessly."""
-        screen = Screen(self.scene, self._chest, self.beam, self._pixels_per_cm, self._rng(1))
-        # Painting is slow, so it is done about once a column of travel, and blended between.
-        painted = cache(lambda pose, in_plane: self._echoes(pose * POSE_CM, in_plane))
-        for index, (slide_cm, presence) in enumerate(
-            zip(self._slide_cm, self._presence, strict=True)
-        ):
-            pose, onward = divmod(float(slide_cm) / POSE_CM, 1)
-            echoes = sum(
-                np.float32(near * seen) * painted(pose + step, in_plane)
-                for step, near in ((0, 1 - onward), (1, onward))
-                for in_plane, seen in ((False, 1 - presence), (True, presence))
-                if near * seen
-            )
-            pixels = screen.show(np.asarray(echoes), slide_cm)
-            yield Frame(index=index, time_s=float(self.time_s[index]), pixels=pixels)
+        return bool(self.answers.get(finding))
 
     def structures(self) -> list[Structure]:
         """Everything in sight that a teacher would point at."""
-        scene, chest = self.scene, self._chest
-        found = []
+        return structures(self)
 
-        def name(text: str, u: object, v: object, seen: object = True) -> None:
-            u, v, seen, _ = np.broadcast_arrays(u, v, seen, self.time_s)  # type: ignore[arg-type]
-            seen = seen & (u > 0) & (u < 1) & (v < 0.97)
-            if seen.any():
-                x, y = np.where(seen, self.beam.to_picture(u, v), np.nan)
-                found.append(Structure(text, tuple(x.tolist()), tuple(y.tolist())))
-
-        u = chest.u_of(chest.middle_cm + 0.28 * RIB_SPACE_CM)
-        pleura = chest.pleura_at(u)
-        name("Chest wall", chest.u_of(chest.middle_cm - 0.3), 0.3 * pleura)
-        if scene.ribs:
-            rib = chest.u_of(chest.middle_cm - RIB_PITCH_CM / 2)
-            name("Rib", rib, chest.rib_top_at(rib))
-            name("Rib shadow", rib, (1 + chest.pleura_at(rib)) / 2)
-        if scene.look_alike is LookAlike.E_LINES:
-            name("E-line", self._look_alike_columns(0)[-1], 0.6)
-            return found
-        name("Pleural line", u, pleura, ~self.consolidated | (scene.consolidation_cm < 1.6))
-        name("A-line", u, 2 * pleura, (self.b_line_counts == 0) & ~self.consolidated)
-        if scene.look_alike is LookAlike.I_LINES:
-            first = [self._look_alike_columns(slide)[0] for slide in self._slide_cm]
-            name("I-line", first, pleura + 0.07)
-        if scene.b_lines:
-            last = [max(self._lines_in_sight(slide), default=-1) for slide in self._slide_cm]
-            name("B-line", last, 0.4 * pleura + 0.6, self.b_line_counts > 0)
-        if scene.consolidation_cm:
-            lesions = [self._consolidation(slide) for slide in self._slide_cm]
-            v = min(pleura + lesions[0].depth / 2, 0.95)
-            name("Consolidation", [lesion.u for lesion in lesions], v, self.consolidated)
-        return found
+    def frames(self) -> Iterator[Frame]:
+        """The clip, the same on every call. Three seconds are one breath and loop seamlessly."""
+        screen = Screen(self.scene, self.chest, self.beam, self._pixels_per_cm, self._rng(3))
+        hidden = None
+        if self.scene.pneumothorax is not Pneumothorax.NONE or self._gas is not None:
+            hidden = screen.speckled(self._without_lung(), 0.0, np.ones_like(self.chest.along_cm))
+        for index, (slide_cm, presence) in enumerate(
+            zip(self.slide_cm.tolist(), self._presence.tolist(), strict=True)
+        ):
+            pose, onward = divmod(slide_cm / POSE_CM, 1)
+            echoes = sum(
+                near * seen * self._echoes(int(pose) + ahead, in_plane).image
+                for ahead, near in ((0, 1 - onward), (1, onward))
+                for in_plane, seen in ((False, 1 - presence), (True, presence))
+                if near * seen
+            )
+            touching = self._echoes(*self._moment(index)).touching
+            image = screen.speckled(np.asarray(echoes), slide_cm, touching)
+            if hidden is not None:
+                image = screen.mixed(hidden, image, self._lung_in_sight(self.lung_edge_cm[index]))
+            yield Frame(index=index, time_s=float(self.time_s[index]), pixels=screen.show(image))
 
     def _rng(self, part: int) -> np.random.Generator:
-        """Each part has its own stream, so that moving one control leaves the rest as it was."""
         return np.random.default_rng((self.seed, part))
 
-    def _place_b_lines(self) -> np.ndarray:
-        """Roots along the pleura in cm, as (rib space, line); the middle space comes first."""
-        count = self.scene.b_lines
-        slots = (np.arange(count) + 0.5 + self._rng(2).uniform(-0.16, 0.16, (3, count))) / max(
-            count, 1
-        )
-        spaces = self._chest.middle_cm + RIB_PITCH_CM * np.array([[0], [-1], [1]])
-        return spaces + (slots - 0.5) * (RIB_SPACE_CM - SLIDE_CM)
+    def _moment(self, index: int) -> tuple[int, bool]:
+        return round(self.slide_cm[index] / POSE_CM), bool(self._presence[index] >= 0.5)
 
-    def _lines_in_sight(self, slide_cm: float) -> list[float]:
-        columns = [self._chest.u_of(root + slide_cm) for root in self._roots_cm[0]]
-        return [u for u in columns if self._chest.is_open(u)]
+    def _echoes(self, pose: int, in_plane: bool) -> Echoes:
+        if (pose, in_plane) not in self._drawn:
+            lines = self.chest.anatomy.lines
+            # Only B-lines leave the scan plane; white lung and I-lines are everywhere.
+            shown = tuple(float(in_plane or line.confluent or line.short_cm > 0) for line in lines)
+            self._drawn[pose, in_plane] = self.chest.echoes(Pose(pose * POSE_CM, shown, in_plane))
+        return self._drawn[pose, in_plane]
 
-    def _b_lines(self, slide_cm: float) -> list[BLine]:
-        chest, width_cm = self._chest, self.scene.b_line_width_mm / 10
-        roots = self._roots_cm if self.scene.b_lines > LOCAL_B_LINES else self._roots_cm[:1]
-        strengths = self._rng(3).uniform(0.38, 0.54, roots.shape)
-        strengths[1:] *= 0.5
-        widths_cm = width_cm * self._rng(8).uniform(0.75, 1.3, roots.size)
-        # Echoes add where lines overlap; white lung is bright, not burnt out.
-        strengths /= np.sqrt(max(1, 1.1 * self.scene.b_lines * width_cm / RIB_SPACE_CM))
-        return [
-            BLine(chest.u_of(root), chest.span_of(root, width), strength, fade=0.6)
-            for root, width, strength in zip(
-                roots.ravel() + slide_cm, widths_cm, strengths.ravel(), strict=True
-            )
-            if -0.1 < chest.u_of(root - slide_cm) < 1.1
-        ]
+    def _count(self, index: int) -> int:
+        """Lines are counted as they were placed, even where wide ones have merged."""
+        in_sight = ~np.isnan(self.truth(index).pleura)
+        spaces = np.zeros(3, int)
+        for line, across in self._echoes(*self._moment(index)).lines:
+            if (across[in_sight] > 0.5).any():
+                space = round((line.at_cm - self.ribs.middle_cm) / self.ribs.pitch_cm)
+                spaces[space] += 10 if line.confluent else 1
+        return min(int(spaces.max()), 10)
 
-    def _consolidation(self, slide_cm: float) -> Consolidation:
-        size_cm, centre_cm = self.scene.consolidation_cm, self._chest.middle_cm + slide_cm
-        kind = ConsolidationKind.SUBPLEURAL if size_cm < 1.2 else ConsolidationKind.SHRED
-        return Consolidation(
-            u=self._chest.u_of(centre_cm),
-            width=self._chest.span_of(centre_cm, size_cm),
-            depth=0.85 * size_cm / self.scene.depth_cm,
-            kind=ConsolidationKind.TISSUE_LIKE if size_cm > 3 else kind,
-        )
+    @cached_property
+    def _gas(self) -> Chest | None:
+        if self.scene.look_alike is not LookAlike.E_LINES:
+            return None
+        return Chest(self.probe, gas_of(self.scene, self.seed), self._rng(4))
 
-    def _air_lost(self, slide_cm: float) -> np.ndarray:
-        """Per column, 0 to 1: A-lines dim round each B-line and vanish under a consolidation."""
-        spans = [replace(line, width=line.width + 0.16) for line in self._b_lines(slide_cm)]
-        if self.scene.consolidation_cm:
-            lesion = self._consolidation(slide_cm)
-            spans += 3 * [BLine(lesion.u, lesion.width + 0.05)]
-        return 1 - np.prod([1 - 0.7 * span.across(COLUMNS) for span in spans], axis=0)
+    def _lung_in_sight(self, edge_cm: float) -> np.ndarray:
+        """Per column: 0 where air, in the pleural space or the wall, keeps sound from the lung."""
+        return step(self.chest.along_cm - float(edge_cm), 0.15) * (self._gas is None)
 
-    def _look_alike_columns(self, slide_cm: float) -> list[float]:
-        return [self._chest.u_of(self._chest.middle_cm + slide_cm + at) for at in (-0.7, 0, 0.55)]
-
-    def _echoes(self, slide_cm: float, in_plane: bool) -> np.ndarray:
-        """Everything the probe hears at one point of the breath, before speckle."""
-        scene, chest = self.scene, self._chest
-        image = chest.unshadowed(1 - self._air_lost(slide_cm) if in_plane else 1.0)
-        if scene.look_alike is LookAlike.I_LINES:
-            rng = self._rng(4)
-            for u in self._look_alike_columns(slide_cm):
-                line = BLine(u, chest.span_of(0, 0.18), strength=0.6)
-                image = draw_z_line(image, chest.pleura, line, rng)
-        if in_plane:
-            lines = self._b_lines(slide_cm)
-            halos = [BLine(x.u, 2.6 * x.width, 0.42 * x.strength, 0.8) for x in lines[:3]]
-            image = draw_b_lines(image, chest.pleura, lines + halos, self._rng(5))
-            if scene.consolidation_cm:
-                lesion = self._consolidation(slide_cm)
-                image, _ = draw_consolidation(image, chest.pleura, lesion, self._rng(6))
-        image = add_echo(image * chest.shadow, chest.bone)
-        return self._under_gas(image) if scene.look_alike is LookAlike.E_LINES else image
-
-    def _under_gas(self, image: np.ndarray) -> np.ndarray:
-        """Gas in the chest wall hides all below it, and rings down from where it lies."""
-        chest = self._chest
-        gas = chest.pleura * GAS_LEVEL
-        pocket = BLine(chest.u_of(chest.middle_cm), chest.span_of(0, 1.25 * RIB_SPACE_CM))
-        below_cm = chest.range_cm - gas * self.scene.depth_cm
-        cover = pocket.across(image.shape[1]).astype(np.float32)
-        haze = np.minimum(cv2.blur(image, (15, 61)), 0.16)
-        image = image + cover * np.clip(below_cm / 0.2, 0, 1) * (haze - image)
-        image = add_echo(image, 0.6 * cover * np.exp(-np.minimum((below_cm / 0.06) ** 2, 30)))
-        lines = [BLine(u, chest.span_of(0, 0.26), 0.45, 0.7) for u in self._look_alike_columns(0)]
-        return draw_b_lines(image.astype(np.float32), gas, lines, self._rng(7))
+    def _without_lung(self) -> np.ndarray:
+        """Free air looks like clear lung that stands still. Gas in the wall hides even that."""
+        bare = replace(self.chest.anatomy, lines=(), lesions=(), base=None, effusion=None)
+        image = Chest(self.probe, bare, self._rng(0)).echoes(Pose()).image
+        if self._gas is None:
+            return image
+        aside = np.abs(self._gas.along_cm - self.ribs.middle_cm)
+        pocket = step(0.55 * self.ribs.space_cm - aside, 0.6) * step(self._gas.below + 0.15, 0.1)
+        return mix(image, self._gas.echoes(Pose()).image, pocket)
 
 
 def simulate(scene: Scene | None = None, seed: int = 0) -> SimulatedClip:

@@ -7,9 +7,11 @@ import numpy as np
 
 from lungline.core.media.beam import Beam, BeamKind
 
-from .phantom_chest import FANS, LINEAR_WIDTH_CM, Chest
+from .chest.chest import Chest
+from .chest.fields import mix
+from .chest.probe import Probe
 from .phantom_scene import Scene
-from .texture import depth_below, smooth_noise
+from .texture import smooth_noise
 
 SIZE, MARGIN = (540, 432), 14
 GRID = (352, 208)  # rows and columns at which speckle is drawn
@@ -20,16 +22,16 @@ SHIMMER = 6
 MARK_COLOUR = (205, 205, 205)
 
 
-def screen_beam(scene: Scene) -> tuple[Beam, float]:
+def screen_beam(probe: Probe) -> tuple[Beam, float]:
     """The beam, as large as fits the screen, and its pixels to the centimetre."""
     middle, tall = SIZE[0] / 2, SIZE[1] - 2 * MARGIN
-    if scene.probe is BeamKind.LINEAR:
-        scale = min(tall / scene.depth_cm, 0.6 * SIZE[0] / LINEAR_WIDTH_CM)
-        half = scale * LINEAR_WIDTH_CM / 2
-        box = (middle - half, MARGIN, middle + half, MARGIN + scale * scene.depth_cm)
+    if probe.kind is BeamKind.LINEAR:
+        scale = min(tall / probe.depth_cm, 0.6 * SIZE[0] / probe.face_cm)
+        half = scale * probe.face_cm / 2
+        box = (middle - half, MARGIN, middle + half, MARGIN + scale * probe.depth_cm)
         return Beam.rectangle(SIZE, box), scale
-    radius, angle = FANS[scene.probe]
-    reach, hidden = radius + scene.depth_cm, radius * math.cos(angle)
+    radius, angle = probe.face_cm, probe.half_angle
+    reach, hidden = radius + probe.depth_cm, radius * math.cos(angle)
     scale = min(tall / (reach - hidden), (middle - MARGIN) / (reach * math.sin(angle)))
     apex = (middle, MARGIN - scale * hidden)
     beam = Beam.fan(SIZE, apex=apex, half_angle_rad=angle, near=scale * radius, far=scale * reach)
@@ -55,24 +57,34 @@ class Screen:
         wall, self._lung, noise = (
             smooth_noise((rows, 2 * columns), (cells[0], 2 * cells[1]), rng) for _ in range(3)
         )
-        pleura = cv2.resize(chest.pleura[None].astype(np.float32), (columns, 1))[0]
-        slides = np.clip(depth_below(pleura, rows) * scene.depth_cm / 0.06 + 1.5, 0, 1)
+        slides = np.clip(cv2.resize(chest.below, (columns, rows)) / 0.06 + 1.5, 0, 1)
         self._wall = 1 + 0.16 * wall[:, :columns] * (1 - slides)
-        self._slides = 0.11 * slides
+        self._slides = 0.14 * slides
         self._noise = 0.008 * np.vstack([noise, noise[::-1]])
         self._gain = 255 * 10 ** (scene.gain_db / 40)
         self._markings = _markings(scene, beam, pixels_per_cm)
 
-    def show(self, echoes: np.ndarray, slide_cm: float) -> np.ndarray:
-        """One RGB picture. The wall's speckle stays still while the lung's moves with it."""
-        rows, columns = GRID
-        image = cv2.resize(echoes, (columns, rows), interpolation=cv2.INTER_CUBIC)
-        # Some of the lung's speckle slides with it. The rest races, which is M-mode's sand.
+    def speckled(self, echoes: np.ndarray, slide_cm: float, touching: np.ndarray) -> np.ndarray:
+        """The wall's speckle stays still while the lung's moves with it."""
+        image = cv2.resize(echoes, GRID[::-1], interpolation=cv2.INTER_CUBIC)
+        # Under lung that touches the wall, some speckle races, which is M-mode's sand.
         carried, racing = (self._lung_speckle(slide_cm * pace) for pace in (1, -SHIMMER))
-        speckle = self._wall + self._slides * (carried + racing[::-1])
+        if touching.min() < 1:
+            racing = self.mixed(self._lung_speckle(slide_cm + 1), racing, touching)
+        return np.maximum(image, NOISE_FLOOR) * (
+            self._wall + self._slides * (carried + racing[::-1])
+        )
+
+    @staticmethod
+    def mixed(one: np.ndarray, other: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """`other` in the chest's columns that are 1, and `one` in those that are 0."""
+        return mix(one, other, cv2.resize(columns[None], (GRID[1], 1)))
+
+    def show(self, image: np.ndarray) -> np.ndarray:
+        """One RGB picture."""
+        rows, columns = GRID
         top, left = self._rng.integers(rows), self._rng.integers(columns)
-        image = np.maximum(image, NOISE_FLOOR) * speckle
-        image += self._noise[top : top + rows, left : left + columns]
+        image = image + self._noise[top : top + rows, left : left + columns]
         grey = self._beam.project(cv2.convertScaleAbs(image, alpha=self._gain))
         return cv2.cvtColor(cv2.max(grey, self._markings), cv2.COLOR_GRAY2RGB)
 

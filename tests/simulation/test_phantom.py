@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
-from lungline.core.media.beam import BeamKind
 from lungline.core.media.repeats import RepeatDetector
+from lungline.core.simulation.chest.chest import Part
 from lungline.core.simulation.phantom import simulate
-from lungline.core.simulation.phantom_scene import LIMITS, LookAlike, Scene
+from lungline.core.simulation.phantom_scene import CHOICES, LIMITS, SWITCHES, Scene
 
 FLAT = {"probe": "linear", "depth_cm": 8.0, "chest_wall_cm": 2.0, "ribs": False}
 SIDE = 200
@@ -76,7 +77,7 @@ def test_sliding_moves_the_lung_and_not_the_wall():
 def test_a_lung_that_does_not_slide_is_not_taken_for_a_frozen_scanner():
     detector = RepeatDetector()
     frames = simulate(Scene(b_lines=0, sliding=False)).frames()
-    assert not any(detector.is_repeat(frame.pixels) for frame in frames)
+    assert not any(detector.is_repeat(frame.pixels, frame.time_s) for frame in frames)
 
 
 def test_a_consolidation_is_dark_under_the_pleura():
@@ -112,12 +113,83 @@ def test_the_b_line_label_is_on_a_b_line_and_only_while_there_is_one():
     assert with_line[patch].mean() > 1.5 * without[patch].mean()
 
 
+def m_mode_change(**settings):
+    """How much a beam line under the pleura changes from each frame to the next."""
+    clip = simulate(Scene(**FLAT, b_lines=0, **settings))
+    lines = [
+        clip.beam.rectify(f.pixels[..., 0], (SIDE, SIDE))[56:90, 98:102] for f in clip.frames()
+    ]
+    return np.abs(np.diff(np.array(lines, float), axis=0)).mean(axis=(1, 2))
+
+
+def test_m_mode_tells_sliding_a_lung_pulse_a_lung_point_and_a_pneumothorax_apart():
+    barcode = m_mode_change(pneumothorax="throughout", lung_pulse=True)
+    moving = 1.5 * barcode.max()
+    seashore = m_mode_change() > moving
+    assert seashore.mean() > 0.7
+    pulse = m_mode_change(sliding=False, lung_pulse=True) > moving
+    assert pulse[:45].reshape(3, 15).any(axis=1).all()  # a twitch in each heartbeat
+    assert not pulse[5:10].any()
+    point = m_mode_change(pneumothorax="lung_point") > moving
+    assert point[5:11].all()
+    assert not point[20:40].any()
+
+
+def test_the_lung_covers_the_liver_as_it_fills():
+    clip = simulate(Scene(lung_base=True, b_lines=0, depth_cm=13))
+    full, empty = (clip.truth(index).masks[..., Part.ORGAN].mean() for index in (0, 30))
+    assert empty > 1.3 * full > 0
+    assert {"Liver", "Diaphragm", "Lung curtain"} <= {part.name for part in clip.structures()}
+
+
+def test_fluid_is_black_and_shows_the_spine_that_air_hides():
+    wet, dry = (simulate(Scene(effusion_cm=cm, b_lines=0, depth_cm=13)) for cm in (4, 0))
+    labels = {
+        part.name: (round(part.y[0]), round(part.x[0]))
+        for part in wet.structures()
+        if part.x[0] > 0
+    }
+
+    def level(clip, name):
+        return cv2.blur(next(clip.frames()).pixels[..., 0], (9, 9))[labels[name]]
+
+    assert level(wet, "Effusion") < 25
+    assert level(wet, "Spine") > 2 * level(dry, "Spine")
+
+
+@pytest.mark.parametrize(
+    ("settings", "b_lines", "consolidation", "effusion", "sliding", "aeration"),
+    [
+        ({"b_lines": 2}, 1, 0, 0, 1, 0),
+        ({"b_lines": 3, "b_line_width_mm": 2}, 1, 0, 0, 1, 1),
+        ({"b_lines": 8, "b_line_width_mm": 7}, 1, 0, 0, 1, 2),
+        ({"white_lung": True}, 1, 0, 0, 1, 2),
+        ({"consolidation_cm": 3}, 0, 1, 0, 1, 3),
+        ({"lung_base": True, "collapsed_lung": True}, 0, 0, 0, 1, 0),
+        ({"effusion_cm": 3}, 0, 0, 1, 1, 0),
+        ({"effusion_cm": 3, "collapsed_lung": True}, 0, 1, 1, 1, 3),
+        ({"b_lines": 1, "sliding": False, "lung_pulse": True}, 1, 0, 0, 0, 0),
+        ({"b_lines": 3, "effusion_cm": 2, "pneumothorax": "throughout"}, 0, 0, 0, 0, None),
+    ],
+)
+def test_the_answers_are_what_the_picture_shows(
+    settings, b_lines, consolidation, effusion, sliding, aeration
+):
+    answers = simulate(Scene(**{"b_lines": 0, "duration_s": 0.5} | settings)).answers
+    findings = (
+        Finding.B_LINES,
+        Finding.CONSOLIDATION,
+        Finding.EFFUSION,
+        Finding.SLIDING,
+        Finding.AERATION,
+    )
+    assert list(map(answers.get, findings)) == [b_lines, consolidation, effusion, sliding, aeration]
+
+
 scenes = st.builds(
     Scene,
-    probe=st.sampled_from(BeamKind),
-    look_alike=st.sampled_from(LookAlike),
-    ribs=st.booleans(),
-    sliding=st.booleans(),
+    **{name: st.sampled_from(choices) for name, choices in CHOICES.items()},
+    **dict.fromkeys(SWITCHES, st.booleans()),
     b_lines=st.integers(*LIMITS["b_lines"]),
     **{name: st.floats(*limits) for name, limits in LIMITS.items() if name != "b_lines"},
 )

@@ -22,8 +22,8 @@ class Wall:
     ripple_cm: float = 0.015
     fat: float = 0.3
     echo: float = 0.27
-    strands: float = 0.5
-    fascia: float = 0.4
+    strands: float = 0.6
+    fascia: float = 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,17 +58,17 @@ class Air:
         glints: The echo of stray short reverberations at any depth.
     """
 
-    pleura: float = 0.7
+    pleura: float = 0.8
     pulses: float = 1.0
     rough: float = 0.0
     spread: float = 0.5
-    haze: float = 0.3
-    reach: float = 0.6
+    haze: float = 0.32
+    reach: float = 1.1
     mirror: float = 0.45
     bands: float = 0.08
-    a_lines: float = 0.45
+    a_lines: float = 0.5
     a_line_decay: float = 0.6
-    enhancement: float = 0.5
+    enhancement: float = 0.45
     glints: float = 0.0
 
 
@@ -120,11 +120,13 @@ class Base:
     Attributes:
         at_cm: Where the diaphragm leaves the chest wall, and so where the lung's curtain ends.
         dome_cm: How far its dome rises toward the head from there.
+        lean: The share of that rise, 0 to 1, lost by slanting toward the feet with depth.
         spine_cm: From the pleura to the spine.
     """
 
     at_cm: float = 0.8
     dome_cm: float = 3.0
+    lean: float = 0.0
     spine_cm: float = 9.0
     spine_tilt: float = 0.1
     echo: float = 0.3

@@ -88,7 +88,7 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
         width = max(depth * rng.uniform(0.9, 2.6), 1.5)
         lesions.append(_lesion(0.6 * somewhere(), width, depth, wall, rng))
     if case is Case.LUNG_BASE or (case is Case.CONSOLIDATION and rng.random() < 0.25):
-        base = _base(half * rng.uniform(0.4 if lesions else -0.5, 0.9), wall, room, rng)
+        base = _base(half * rng.uniform(0.4 if lesions else -0.9, 0.9), wall, room, rng)
     if case is Case.EFFUSION:
         base = _base(half * rng.uniform(0.3, 2.6), wall, room, rng)
         effusion = _effusion(base, room, half, wall, rng)
@@ -188,7 +188,8 @@ def _lesion(at: float, width: float, depth: float, wall: Wall, rng: np.random.Ge
 def _base(at: float, wall: Wall, room: float, rng: np.random.Generator) -> Base:
     return Base(
         at_cm=at,
-        dome_cm=rng.uniform(1.2, 4.5),
+        dome_cm=rng.uniform(1.5, 4.5),
+        lean=rng.uniform(0, 0.85),
         spine_cm=max(room * rng.uniform(0.6, 1.15), 5),
         echo=wall.echo * rng.uniform(0.55, 1.25),
         spine_tilt=rng.normal(0.05, 0.25),
@@ -212,7 +213,7 @@ def _effusion(
             half * rng.uniform(-0.2 if collapsed else -1.6, 1.3), base.at_cm - 0.4 * base.dome_cm
         ),
         taper=rng.uniform(0.5, 2) if collapsed else rng.uniform(1.5, 4),
-        curl=rng.normal(0, 0.12) * depth * 3,
+        curl=rng.normal(0, 0.36) * depth if collapsed else rng.uniform(0.3, 2.5),
         collapsed_cm=collapsed * (rng.uniform(1.8, 7) + layer * half * 3),
         lung_echo=wall.echo * rng.uniform(0.6, 1.4),
         bronchograms=rng.uniform(0.1, 0.9),

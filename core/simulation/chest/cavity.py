@@ -41,8 +41,14 @@ class Cavity:
         x, below, textures = self._x, self._below, self._textures
         # Breathing in brings the lung toward the wall, the sinusoid sign, and flaps its tip.
         from_tip = np.maximum(effusion.tip_cm - x, 0)
-        top = effusion.depth_cm * (1 - 0.25 * pose.slide_cm) + effusion.slope * x
-        top += (effusion.curl - pose.slide_cm * (effusion.collapsed_cm > 0)) * np.exp(-from_tip)
+        top = (
+            effusion.depth_cm
+            - 0.35 * min(effusion.depth_cm, 1.5) * pose.slide_cm
+            + effusion.slope * x
+        )
+        top += (effusion.curl - 0.6 * pose.slide_cm * (effusion.collapsed_cm > 0)) * np.exp(
+            -from_tip
+        )
         top += 0.05 * effusion.depth_cm * (textures("lung", x / 1.8) + self._murk * self._patches)
         self._under_lung = under = below - np.maximum(top, 0)
         thickness = effusion.taper * (0.6 * np.sqrt(from_tip) + 0.3 * from_tip**1.5)
@@ -96,15 +102,16 @@ class Cavity:
 
     def _add_base(self, base: Base) -> None:
         probe, textures, below = self._probe, self._textures, self._below
-        x, half = self._x - base.at_cm, 0.56 * base.spine_cm
+        half = 0.56 * base.spine_cm
+        x = self._x - base.at_cm - base.lean * base.dome_cm * below / half
         # The dome is half an ellipse, which meets the wall at a slant.
         long = base.dome_cm / 0.56
         across, down = np.minimum(x - 0.44 * long, 0) / long, (below - 0.9 * half) / half
-        reach = add(across, down) + 0.025 * textures("dome", x / 2.5, below / 2.5)
-        slope = add(across / long, down / half) + 1e-6
-        outside = (reach - 1) * reach / slope
+        reach = add(across, down) + 1e-3
+        slope = add(across / long, down / half) + 1e-3 / half
+        outside = (reach - 1 + 0.025 * textures("dome", x / 2.5, below / 2.5)) * reach / slope
         # Past the angle, the diaphragm lies against the wall and there is no room for lung.
-        outside = np.minimum(outside, np.maximum(-x, below - half))
+        outside = np.minimum(outside, np.maximum(base.at_cm - self._x, below - 0.9 * half))
         inside = step(-outside, self._edge)
 
         veins = textures("veins", x / 1.3, below / 0.8)
@@ -128,7 +135,7 @@ class Cavity:
         past += 0.4 * self._murk * self._patches
         self.spine = behind(step(past, self._edge))
         bone = bell(past, 0.2) + 0.55 * bell(past - 0.3 - self._murk, 0.9 + 1.5 * self._murk)
-        bone *= (0.3 + 0.35 * bodies) * (1 + 0.2 * textures("bone", probe.x / 0.6, below / 0.3))
+        bone *= (0.2 + 0.3 * bodies) * (1 + 0.2 * textures("bone", probe.x / 0.6, below / 0.3))
         self.echo = add(self.echo * (1 - 0.8 * self.spine), bone)
         chest = (1 - inside) * (1 - self.spine)
         self.air, self.fluid, self.solid = self.air * chest, self.fluid * chest, self.solid * chest

@@ -33,11 +33,13 @@ class Echoes:
     Attributes:
         parts: Where each part is, 0 to 1, whether or not a rib hides it.
         lines: Each B-line that is in the scan plane, with its profile across the columns.
+        touching: 1 in the columns where aerated lung lies against the wall.
     """
 
     image: np.ndarray
     parts: dict[Part, np.ndarray]
     lines: list[tuple[Line, np.ndarray]]
+    touching: np.ndarray
 
 
 class Chest:
@@ -105,14 +107,15 @@ class Chest:
         if under is None:
             haze, glow, a_lines = self._reverberations(image, surface_cm, along, way, mirrored)
             # A-lines dim round a B-line too.
-            a_lines *= clear * (1 - 0.6 * blur(roots, probe.shape[1] / 16))
+            a_lines *= clear * np.exp(-3 * blur(roots, probe.shape[1] / 16))
             parts[Part.A_LINES] = step(a_lines / (glow + 0.05) - 0.55, 0.5) * hidden
             glow = add(mix(haze * touching, glow, np.maximum(clear, mirrored)), a_lines)
         else:
             smooth = np.minimum(under, blur(under, 0.5, probe.shape[0] / 20))
             glow = mix(smooth, under, clear) * (0.5 + 0.5 * touching)
         glow = add(glow, lines * touching)
-        surface = self._surface(past, surface_cm, along, roots, touching) * (1 - 0.7 * mirrored)
+        surface = self._surface(past, surface_cm, along, roots, touching, mirrored)
+        surface *= (1 - 0.7 * self.shadow[-1]) * step(hidden[-1] - 0.8, 0.3)
         if Part.FLUID in parts:
             tails = 1 + 0.22 * self.textures("tails", along / 0.3)
             deep = air.enhancement * (1 - touching) * (1 - mirrored) * tails
@@ -131,7 +134,9 @@ class Chest:
             image = add(image * (1 - self.shadow), self.bone)
         else:
             image = mix(image, under, self.shadow)
-        return Echoes(image, parts, [(line, across * touching) for line, across in profiles])
+        return Echoes(
+            image, parts, [(line, across * touching) for line, across in profiles], touching
+        )
 
     def _surface(
         self,
@@ -140,15 +145,21 @@ class Chest:
         along: np.ndarray,
         roots: np.ndarray,
         touching: np.ndarray,
+        mirrored: np.ndarray,
     ) -> np.ndarray:
         """The bright line where sound meets air. Disease thickens and breaks it."""
         probe, air = self.probe, self.anatomy.air
-        rough = np.maximum(air.rough * (0.35 + 0.65 * roots), 0.6 * (1 - touching))
+        rough = np.maximum(
+            air.rough * (0.35 + 0.65 * roots),
+            (0.6 if self.anatomy.lesions else 0.15) * (1 - touching),
+        )
         grain = max(0.14, 4 * probe.pulse_cm)
         beads = self.textures("beads", along / grain)
         past = past - rough * (0.02 + probe.pulse_cm) * self.textures("pits", along / grain)
         echo = air.pleura * np.maximum(1 + (0.08 + 0.3 * rough) * beads, 0.1)
-        echo *= 0.2 + 0.8 * np.maximum(probe.facing(surface_cm, air.spread), 0.5 * roots)
+        echo *= 0.2 + 0.8 * np.maximum(
+            probe.facing(surface_cm, air.spread), 0.5 * roots + 0.6 * mirrored
+        )
         echo *= step(probe.depth_cm - surface_cm - 3 * probe.row_cm, probe.row_cm)
         echo *= np.exp(0.22 * self.anatomy.murk * self.textures("dropout", self.along_cm / 0.8))
         pulses = air.pulses * (1 + 0.7 * rough)

@@ -221,7 +221,7 @@ def draw_organ(
     # Walls drop out where they slant, so that no real outline is as whole as a drawn one.
     murk, size = rng.uniform(0, 1 if probe.half_angle else 0.6), probe.shape[1]
     dropout = body.textures("dropout", 4 * body.x, 4 * body.y) + 0.5 * body.patches
-    echo = body.echo * np.exp(0.45 * murk * np.minimum(dropout, 0.9))
+    echo = body.echo * np.exp(0.45 * murk * np.minimum(dropout, 0.9) - rng.uniform(0, 0.9) * body.y)
     echo = mix(echo, blur(echo, size / 25, size / 60), 0.55 * murk)
     echo = add(echo, 0.15 * murk * np.exp(0.3 * body.patches - 3 * body.y))
     echo *= 1 + rng.uniform(0, 1.8) * np.cumsum(body.fluid, axis=0) / len(echo)

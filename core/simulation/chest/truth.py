@@ -11,8 +11,8 @@ from .fields import step
 
 # Solid lung that reaches this deep is tissue-like, and not a subpleural consolidation.
 TISSUE_LIKE_CM = 1.0
-# B-lines are confluent when they have merged over this share of a rib space.
-CONFLUENT_SHARE = 0.5
+# Shares of a rib space: a band this wide is confluent, and lines that cover this much are a band.
+CONFLUENT_SHARE, MERGED_SHARE = 0.25, 0.6
 # Fluid or solid lung is in sight when it takes this share of the picture.
 LEAST_AREA = {Part.FLUID: 0.008, Part.CONSOLIDATION: 0.001}
 
@@ -68,22 +68,23 @@ def read_truth(chest: Chest, echoes: Echoes, heard: np.ndarray | float = 1.0) ->
     edges = np.flatnonzero(np.diff(open_, prepend=False, append=False)).reshape(-1, 2)
     lines, count, confluent, covered = [], 0, False, 0
     for start, stop in edges:
-        single, cover, band = 0, np.zeros(stop - start, bool), np.zeros(stop - start, bool)
-        for line, across in sorted(echoes.lines, key=lambda each: not each[0].confluent):
-            lit = across[start:stop] > 0.5
-            if not lit.any():
-                continue
-            if line.confluent or not cover[across[start:stop].argmax()]:
+        here = [(line, across[start:stop]) for line, across in echoes.lines]
+        here = [(line, across) for line, across in here if across.max() > 0.5]
+        cover, band = np.zeros((2, stop - start), bool)
+        single = 0
+        for line, across in sorted(here, key=lambda each: not each[0].confluent):
+            lit = across > 0.5
+            if line.confluent or not cover[across.argmax()]:
                 lines.append((float(centres(columns)[start:stop][lit].mean()), lit.sum() / columns))
                 single += not line.confluent
             cover |= lit
             band |= lit & line.confluent
         # A sliver of a rib space at the picture's edge is judged as part of a whole one.
         space = max(stop - start, columns / 6)
+        if len(here) > 3 and cover.sum() > MERGED_SHARE * space:
+            single, band = 0, cover
         count = max(count, min(single + int(np.ceil(10 * band.sum() / space)), 10))
-        confluent |= bool(
-            band.sum() > 0.25 * space or (single > 3 and cover.sum() > CONFLUENT_SHARE * space)
-        )
+        confluent |= bool(band.sum() > CONFLUENT_SHARE * space)
         covered += int(cover.sum())
 
     def crossed_cm(part: Part) -> float:

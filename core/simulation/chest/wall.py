@@ -64,11 +64,11 @@ def draw_ribs(
         return blur(
             np.maximum((0.8 - 0.4 * murk) * body, ribs.shadow * shadow), columns / 70, 0.7
         ), 0.6 * crest
+    # The wall's reverberations fill the top of a shadow, but no sound reaches the pleura.
+    haze = (0.2 + 0.3 * murk) * step(0.2 + murk - below, 1.2 + 2 * murk) * (1 - bell(below, 0.2))
     # Sound bends round a rib, so its shadow's edges soften with depth.
     edge, fade = columns * (0.012 + 0.025 * murk), probe.shape[0] * (0.001 + 0.03 * murk)
     soft = mix(
         blur(shadow, edge, fade), blur(shadow, edge + columns / 45, fade), step(below - 1.5, 4)
     )
-    return soft * ribs.shadow * (
-        1 - (0.2 + 0.3 * murk) * step(0.2 + murk - below, 1.2 + 2 * murk)
-    ), crest
+    return soft * ribs.shadow * (1 - haze), crest

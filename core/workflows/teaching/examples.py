@@ -10,7 +10,8 @@ from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models, shipped_models
-from lungline.core.simulation.phantom import LOCAL_B_LINES, SimulatedClip
+from lungline.core.simulation.phantom import SimulatedClip
+from lungline.core.simulation.phantom_anatomy import LOCAL_B_LINES
 from lungline.core.simulation.phantom_scene import LookAlike
 from lungline.core.store.clips import PUBLISHERS, ClipRecord
 from lungline.core.store.library import Library
@@ -56,6 +57,12 @@ class Example:
                 LookAlike.E_LINES: " in sight, only E-lines",
             }
             return f"no {noun}{instead.get(scene.look_alike, '') if b_lines else ''}"
+        if b_lines and scene.white_lung:
+            return "white lung, in which B-lines have merged"
+        if self.finding == Finding.EFFUSION:
+            return "an effusion" + " with collapsed lung in it" * scene.collapsed_lung
+        if self.finding == Finding.CONSOLIDATION and scene.collapsed_lung and scene.effusion_cm:
+            return "lung that has collapsed in an effusion"
         if b_lines:
             most, seen = clip.b_line_counts.max(), clip.b_line_counts > 0
             what = counted(most, "B-line") + " to a rib space" * (scene.b_lines > LOCAL_B_LINES)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from lungline.core.media.beam import BeamKind
-from lungline.core.simulation.phantom_scene import LIMITS, LookAlike, Scene
+from lungline.core.simulation.phantom_scene import LIMITS, LookAlike, Pneumothorax, Scene
 
 
 class Slider(NamedTuple):
@@ -24,15 +24,31 @@ SLIDERS = {
     "b_line_width_mm": Slider("B-line width", 0.5, "%.1f mm"),
     "in_view": Slider("In view during a breath", 0.05, "percent"),
     "consolidation_cm": Slider("Consolidation size", 0.2, "%.1f cm"),
+    "effusion_cm": Slider("Effusion", 0.5, "%.1f cm"),
     "duration_s": Slider("Clip length", 0.5, "%.1f s"),
     "start_s": Slider("Start after a full breath", 0.1, "%.1f s"),
     "fps": Slider("Frame rate", 5.0, "%d fps"),
 }
-SWITCHES = {"ribs": "Ribs", "sliding": "Lung sliding"}
+SWITCHES = {
+    "ribs": "Ribs",
+    "sliding": "Lung sliding",
+    "white_lung": "White lung",
+    "lung_base": "Lung base",
+    "collapsed_lung": "Collapsed lung in the fluid",
+    "lung_pulse": "Lung pulse",
+}
 CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
     "probe": (
         "Probe",
         {BeamKind.CONVEX: "Convex", BeamKind.SECTOR: "Phased", BeamKind.LINEAR: "Linear"},
+    ),
+    "pneumothorax": (
+        "Pneumothorax",
+        {
+            Pneumothorax.NONE: "None",
+            Pneumothorax.LUNG_POINT: "Lung point",
+            Pneumothorax.THROUGHOUT: "Throughout",
+        },
     ),
     "look_alike": (
         "Look-alikes",
