@@ -93,7 +93,7 @@ class StreamAnalyser:
     def _read_view(self, frame: Frame, beam: Beam | None) -> ViewEvidence:
         if self._view_check is None:
             return ViewEvidence(rule_out(frame.pixels, beam))
-        return self._view_check.read(frame.pixels, beam)
+        return self._view_check.read(frame.pixels, beam, frame.erased)
 
     def _score_frame(self, frame: Frame, beam: Beam | None, samples: Samples) -> FrameResult:
         """All the work that depends on one frame alone, so that any thread may do it."""

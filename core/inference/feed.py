@@ -14,6 +14,7 @@ import numpy as np
 from lungline.core.clinical.trace import LONGEST_FRAME_S
 from lungline.core.media.beam import Beam
 from lungline.core.media.beam_tracker import BLANK_CONTRAST
+from lungline.core.media.cuts import is_cut, layout
 from lungline.core.media.frame import Frame
 
 from .inputs import InputSpec, Layout
@@ -23,17 +24,22 @@ Samples = dict[InputSpec, tuple[np.ndarray, np.ndarray | None]]
 
 
 class RecentAverage:
-    """An average that forgets by the clock, so that it means the same at any frame rate."""
+    """An average that forgets by the clock, so that it means the same at any frame rate.
+
+    It starts again at a cut, or a menu would look like movement in the scan that follows it.
+    """
 
     def __init__(self, memory_s: float) -> None:
         self._memory_s = memory_s
         self._mean: np.ndarray | None = None
+        self._layout: np.ndarray | None = None
         self._time_s = self._weight = 0.0
 
     def push(self, sample: np.ndarray, frame: Frame) -> np.ndarray:
         if sample.max() < BLANK_CONTRAST:
             return sample  # Remembering a black frame would light up all that follows it.
-        if self._mean is None:
+        before, self._layout = self._layout, layout(sample)
+        if self._mean is None or is_cut(before, self._layout):
             self._mean, self._time_s, self._weight = sample.astype(np.float32), frame.time_s, 1.0
         elif not frame.repeat:
             # A pause on a frozen scanner is no time in the lung.

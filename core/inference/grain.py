@@ -1,21 +1,43 @@
-"""Tells echoes from graphics, such as a capture card's "no signal" screen.
+"""Tells echoes from graphics, such as a patient form or a capture card's "no signal" screen.
 
-Speckle varies both across and down, everywhere that there is an echo. Flat fills, ramps and bars
-do not, and they give a network so little to go on that its answer is a toss-up.
+Echoes vary in every direction, everywhere. Flat fills, ramps, bars and the edges of boxes vary in
+one at most, even through a camera's noise. They give a network so little to go on that its answer
+is a toss-up, and the rows of a form can pass for A-lines.
 """
 
 import cv2
 import numpy as np
 
+# A washed-out scan can have little grain too. So a picture without marks must have almost none to
+# be refused, and more is asked the more lettering it had: from 0 to 5% of the beam.
+_LEAST_GRAIN = ((0.0, 0.05), (0.002, 0.0105))
+_LIT_LEVEL = 12
+_SIZE = (48, 48)
 _NEARBY = np.ones((5, 5), np.uint8)
-_ROUNDING = 1  # grey level
+_SATURATED = 245
+# Keeps the specks on a black screen from counting as strong grain.
+_DARK_LEVEL = 10
+_SMOOTHEST_SHARE = 0.3
 
 
-def grain_share(sample: np.ndarray) -> float:
-    """The share of a grey sample's bright parts that has grain."""
+def is_graphics(sample: np.ndarray, erased: float = 0.0) -> bool:
+    """Whether a grey sample of the beam shows no scan. `erased` is the share that was marks."""
+    if erased and erased > np.count_nonzero(sample > _LIT_LEVEL) / sample.size:
+        return True  # Words on a black screen.
+    return bool(_grain(sample) < np.interp(erased, *_LEAST_GRAIN))
+
+
+def _grain(sample: np.ndarray) -> float:
+    """How much the smoother of a grey sample's bright parts vary, as a share of their brightness.
+
+    Each place is measured in the direction in which it varies least.
+    """
+    small = cv2.resize(sample, _SIZE, interpolation=cv2.INTER_AREA)
+    soft = cv2.GaussianBlur(small.astype(np.float32), (3, 3), 0.6)
     # The stepped edge of a cut-off fan is no grain.
-    bright = cv2.threshold(sample, int(sample.max()) // 3, 1, cv2.THRESH_BINARY)[1]
-    bright = cv2.min(bright, cv2.erode(sample, _NEARBY))
-    # A second difference each way is zero on anything that is smooth in either direction.
-    roughness = cv2.convertScaleAbs(cv2.Sobel(sample, cv2.CV_16S, 2, 2))
-    return cv2.mean(cv2.threshold(roughness, _ROUNDING, 1, cv2.THRESH_BINARY)[1], bright)[0]
+    bright = (soft > soft.max() / 3) & (small < _SATURATED) & (cv2.erode(small, _NEARBY) > 0)
+    least = (cv2.cornerMinEigenVal(soft, 2) / (soft + _DARK_LEVEL) ** 2)[bright]
+    if not least.size:
+        return 0.0
+    rank = int(_SMOOTHEST_SHARE * least.size)
+    return float(np.sqrt(max(np.partition(least, rank)[rank], 0)))

@@ -67,8 +67,8 @@ class MarkEraser:
             return frame
         if self._search is None or not self._search.holds_for(frame, beam):
             self._search = _Search(frame, beam)
-        infill = self._search.infill
-        return replace(frame, pixels=infill(frame.pixels)) if infill else frame
+        infill, share = self._search.infill, self._search.share
+        return replace(frame, pixels=infill(frame.pixels), erased=share) if infill else frame
 
 
 def clean_frames(
@@ -87,6 +87,7 @@ class _Search:
         self._beam, self._time_s = beam, frame.time_s
         marks, inside = find_marks(frame.pixels, beam), _filled(beam)
         self.infill = Infill(marks) if marks.any() else None
+        self.share = cv2.mean(marks, inside)[0]
         self._box = _bounds(inside)
         self._marked, self._clear = (
             marks[self._box][::2],

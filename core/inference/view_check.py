@@ -12,23 +12,25 @@ import numpy as np
 
 from lungline.core.media.beam import Beam
 from lungline.core.media.beam_tracker import BLANK_CONTRAST, is_blank
+from lungline.core.media.cuts import is_cut, layout
 
 from .bundle import Bundle, BundleError
 from .colour import colour_share
-from .grain import grain_share
+from .grain import is_graphics
 from .network import Network
 from .views import View
 
 # What the network can refuse a frame as. Its outputs are lung, then these in this order.
 REFUSALS = (View.NO_CONTACT, View.NOT_ULTRASOUND, View.M_MODE, View.OTHER_ORGAN)
-_GRAPHICS = REFUSALS.index(View.NOT_ULTRASOUND)
 MIN_COLOUR_SHARE = 0.006
-# The smoothest real scans, dim sectors, have grain on 0.6 of their echoes; most graphics on 0.1.
-MIN_GRAIN_SHARE = 0.5
-LOG_ODDS_PER_GRAIN = 10.0
 SMOOTHING_S = 0.75
 # One frame's say is capped, in log-odds past the threshold, so that a history can be outvoted.
 MAX_SAY = 3.0
+# Bounds on the margins of graphics: "not ultrasound", unless surely M-mode or a probe in air.
+_GRAPHICS = (
+    [MAX_SAY if view is View.NOT_ULTRASOUND else -np.inf for view in REFUSALS],
+    [-MAX_SAY if view is View.OTHER_ORGAN else np.inf for view in REFUSALS],
+)
 # Flow shows only in part of each heartbeat, so Doppler is taken to stay on for this long.
 DOPPLER_HOLD_S = 1.5
 
@@ -40,11 +42,15 @@ class ViewEvidence:
     Attributes:
         ruled: Set when there is nothing to show the network.
         margins: For each of `REFUSALS`, how far its log-odds against lung are past its limit.
+        graphics: It has no echoes, whatever the network says.
+        layout: For telling a cut from one frame to the next.
     """
 
     ruled: View | None = None
     coloured: bool = False
     margins: np.ndarray | None = None
+    graphics: bool = False
+    layout: np.ndarray | None = None
 
 
 def rule_out(pixels: np.ndarray, beam: Beam | None) -> View | None:
@@ -69,7 +75,7 @@ class ViewCheck:
         if self._network.shapes.get("views") != (1 + len(REFUSALS),):
             raise BundleError(f"{bundle.folder}: its network is not a view check.")
 
-    def read(self, pixels: np.ndarray, beam: Beam | None) -> ViewEvidence:
+    def read(self, pixels: np.ndarray, beam: Beam | None, erased: float = 0.0) -> ViewEvidence:
         ruled = rule_out(pixels, beam)
         if beam is None or ruled is not None:
             return ViewEvidence(ruled)
@@ -78,9 +84,8 @@ class ViewCheck:
             return ViewEvidence(View.BLANK)
         logits = self._network(self._input.scale(sample))["views"]
         margins = logits[1:] - logits[0] - self._limits
-        too_smooth = LOG_ODDS_PER_GRAIN * (MIN_GRAIN_SHARE - grain_share(sample))
-        margins[_GRAPHICS] = max(margins[_GRAPHICS], too_smooth)
-        return ViewEvidence(None, colour_share(pixels, beam) >= MIN_COLOUR_SHARE, margins)
+        coloured = colour_share(pixels, beam) >= MIN_COLOUR_SHARE
+        return ViewEvidence(None, coloured, margins, is_graphics(sample, erased), layout(sample))
 
 
 def _limits_from(named: Mapping[str, float]) -> np.ndarray:
@@ -95,29 +100,34 @@ class ViewSmoother:
     """Judges each frame together with those just before it.
 
     A refused frame breaks a run, so one odd frame in real lung must not be refused; nor may a few
-    lung-like frames in a heart clip make a run. A blank frame is always refused at once.
+    lung-like frames in a heart clip make a run. A blank frame or graphics is refused at once, and
+    nothing is carried over a cut.
     """
 
     def __init__(self) -> None:
         self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=64)
         self._was_coloured = False
         self._doppler_until_s = -np.inf
-        self._view = View.LUNG
+        self._layout: np.ndarray | None = None
 
     def push(self, reading: ViewEvidence, time_s: float, *, repeat: bool = False) -> View:
         if reading.margins is None:
             return reading.ruled or View.LUNG
-        if repeat and self._recent:
-            return self._view
-        if reading.coloured and (self._was_coloured or not self._recent):
+        if is_cut(self._layout, reading.layout):
+            self._recent.clear()
+            self._doppler_until_s = -np.inf
+        self._layout = reading.layout
+        if reading.coloured and ((self._was_coloured and not repeat) or not self._recent):
             self._doppler_until_s = time_s + DOPPLER_HOLD_S
         self._was_coloured = reading.coloured
         # The two frames before are kept at any frame rate: together they outvote a lone one.
         while len(self._recent) > 2 and self._recent[0][0] < time_s - SMOOTHING_S:
             self._recent.popleft()
-        self._recent.append((time_s, reading.margins))
-        self._view = self._judge(time_s <= self._doppler_until_s)
-        return self._view
+        margins = np.clip(reading.margins, *_GRAPHICS) if reading.graphics else reading.margins
+        self._recent.append((time_s, margins))
+        if reading.graphics:
+            return REFUSALS[int(margins.argmax())]
+        return self._judge(time_s <= self._doppler_until_s)
 
     def _judge(self, doppler: bool) -> View:
         past = np.array([margins for _, margins in self._recent])

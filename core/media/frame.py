@@ -20,6 +20,7 @@ class Frame:
         pixels: The *picture*: uint8 RGB, upright, square pixels, at most 640 on its longest side.
         repeat: It only repeats the frame before, so it neither extends nor breaks a run.
         after_gap: Frames were lost just before it.
+        erased: The share of the beam from which text or other marks have been erased.
     """
 
     index: int
@@ -27,6 +28,7 @@ class Frame:
     pixels: np.ndarray
     repeat: bool = False
     after_gap: bool = False
+    erased: float = 0.0
 
 
 def picture_size(width: int, height: int, pixel_aspect: float = 1.0) -> tuple[int, int]:

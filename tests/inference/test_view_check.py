@@ -11,11 +11,10 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import analyse_clip, analyse_frames
 from lungline.core.inference.bundle import BundleError
 from lungline.core.inference.colour import colour_share
-from lungline.core.inference.grain import grain_share
+from lungline.core.inference.grain import is_graphics
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.inference.view_check import (
     MIN_COLOUR_SHARE,
-    MIN_GRAIN_SHARE,
     REFUSALS,
     ViewCheck,
     ViewEvidence,
@@ -83,11 +82,23 @@ def test_a_lone_blank_frame_is_refused_and_leaves_no_trace():
     assert smoothed([LUNG, LUNG, ViewEvidence(View.BLANK), LUNG])[2:] == [View.BLANK, View.LUNG]
 
 
-def test_a_repeated_frame_has_no_second_vote():
+def test_a_frozen_picture_does_not_inherit_the_view_before_it():
     smoother = ViewSmoother()
-    pushed = [(LUNG, False)] * 4 + [(ORGAN, False)] + [(ORGAN, True)] * 5
-    views = {smoother.push(each, n / 20, repeat=repeat) for n, (each, repeat) in enumerate(pushed)}
-    assert views == {View.LUNG}
+    pushed = [(LUNG, False)] * 20 + [(reading(2), False)] + [(reading(2), True)] * 20
+    views = [smoother.push(each, n / 20, repeat=repeat) for n, (each, repeat) in enumerate(pushed)]
+    assert views[-1] is View.OTHER_ORGAN
+
+
+def test_nothing_is_carried_over_a_cut():
+    here, there = np.eye(2)
+    lung, organ = replace(FLOW, layout=here), replace(reading(1), layout=there)
+    views = smoothed([lung] * 9 + [organ] + [replace(LUNG, layout=here)])
+    assert views[8:] == [View.COLOUR_DOPPLER, View.OTHER_ORGAN, View.LUNG]
+
+
+def test_graphics_are_refused_at_once_whatever_the_network_says():
+    views = smoothed([LUNG] * 9 + [replace(LUNG, graphics=True), LUNG])
+    assert views[8:] == [View.LUNG, View.NOT_ULTRASOUND, View.LUNG]
 
 
 def test_doppler_stays_on_between_heartbeats():
@@ -169,7 +180,7 @@ def test_a_dim_sector_has_grain_though_its_near_field_is_stretched(public_data):
     with open_clip(public_data / "pocus/Reg_northumbria_1009_vid6.avi") as clip:
         pictures = [cut_to_sector(frame.pixels // 2) for frame in islice(clip.frames(), 8)]
     sample = shipped_models().view.card.input.sample(pictures[-1], find_beam(pictures))
-    assert grain_share(sample) > MIN_GRAIN_SHARE
+    assert not is_graphics(sample)
 
 
 def test_m_mode_of_the_phantom_is_refused():

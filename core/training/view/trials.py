@@ -87,7 +87,7 @@ def read_frames(
     check: ViewCheck, frames: Iterable[Frame], region: Sequence[float] | None = None
 ) -> list[tuple[ViewEvidence, float, bool]]:
     tracked = clean_frames(frames, region)
-    return [(check.read(f.pixels, beam), f.time_s, f.repeat) for f, beam in tracked]
+    return [(check.read(f.pixels, beam, f.erased), f.time_s, f.repeat) for f, beam in tracked]
 
 
 def file_trials(check: ViewCheck, clip: TrainingClip) -> Iterator[Trial]:
