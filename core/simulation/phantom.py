@@ -16,7 +16,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.media.frame import Frame
 
 from .chest.anatomy import Pose
-from .chest.chest import Chest, Echoes
+from .chest.chest import Chest, Echoes, Part
 from .chest.fields import mix, step
 from .chest.truth import Truth, read_truth
 from .phantom_anatomy import BASE_SLIDE_CM, SLIDE_CM, anatomy_of, gas_of, probe_of, ribs_of
@@ -77,9 +77,16 @@ class SimulatedClip:
         """What is in sight in one frame."""
         moment, edge = self._moment(index), round(float(self.lung_edge_cm[index]), 1)
         if (*moment, edge) not in self._truths:
-            self._truths[*moment, edge] = read_truth(
-                self.chest, self._echoes(*moment), self._lung_in_sight(edge)
-            )
+            echoes, reached = self._echoes(*moment), self._lung_in_sight(edge)
+            # Free air hides what is in the lung, but has a pleural line and A-lines of its own.
+            parts = {
+                part: mask * reached if part >= Part.B_LINES else mask
+                for part, mask in echoes.parts.items()
+            }
+            lines = [(line, across * reached) for line, across in echoes.lines]
+            heard = 1.0 if self._gas is None else 1 - self._pocket(self._gas)
+            truth = read_truth(self.chest, replace(echoes, parts=parts, lines=lines), heard)
+            self._truths[*moment, edge] = truth
         return self._truths[*moment, edge]
 
     @cached_property
@@ -166,7 +173,9 @@ class SimulatedClip:
 
     def _count(self, index: int) -> int:
         """Lines are counted as they were placed, even where wide ones have merged."""
-        in_sight = ~np.isnan(self.truth(index).pleura)
+        in_sight = self.truth(index).masks[..., Part.B_LINES].any(axis=0) & ~np.isnan(
+            self.truth(index).pleura
+        )
         spaces = np.zeros(3, int)
         for line, across in self._echoes(*self._moment(index)).lines:
             if (across[in_sight] > 0.5).any():
@@ -190,9 +199,11 @@ class SimulatedClip:
         image = Chest(self.probe, bare, self._rng(0)).echoes(Pose()).image
         if self._gas is None:
             return image
-        aside = np.abs(self._gas.along_cm - self.ribs.middle_cm)
-        pocket = step(0.55 * self.ribs.space_cm - aside, 0.6) * step(self._gas.below + 0.15, 0.1)
-        return mix(image, self._gas.echoes(Pose()).image, pocket)
+        return mix(image, self._gas.echoes(Pose()).image, self._pocket(self._gas))
+
+    def _pocket(self, gas: Chest) -> np.ndarray:
+        aside = np.abs(gas.along_cm - self.ribs.middle_cm)
+        return step(0.55 * self.ribs.space_cm - aside, 0.6) * step(gas.below + 0.15, 0.1)
 
 
 def simulate(scene: Scene | None = None, seed: int = 0) -> SimulatedClip:

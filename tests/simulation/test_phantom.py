@@ -135,6 +135,13 @@ def test_m_mode_tells_sliding_a_lung_pulse_a_lung_point_and_a_pneumothorax_apart
     assert not point[20:40].any()
 
 
+def test_a_pneumothorax_still_has_a_pleural_line():
+    truth = simulate(Scene(pneumothorax="throughout")).truth(0)
+    assert truth.is_lung
+    assert not truth.lines
+    assert np.nanmin(truth.pleura) == pytest.approx(0.22, abs=0.01)
+
+
 def test_the_lung_covers_the_liver_as_it_fills():
     clip = simulate(Scene(lung_base=True, b_lines=0, depth_cm=13))
     full, empty = (clip.truth(index).masks[..., Part.ORGAN].mean() for index in (0, 30))

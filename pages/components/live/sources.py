@@ -19,8 +19,9 @@ from lungline.pages.components.common.resources import door
 SCENES = {
     "B-lines that come and go": Scene(),
     "A-lines": Scene(b_lines=0),
-    "White lung": Scene(b_lines=8, b_line_width_mm=7, in_view=1),
+    "White lung": Scene(b_lines=0, white_lung=True),
     "Consolidation": Scene(b_lines=0, consolidation_cm=2.4, in_view=1),
+    "Effusion": Scene(b_lines=0, effusion_cm=4, depth_cm=13),
 }
 
 
