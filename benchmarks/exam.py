@@ -13,9 +13,11 @@ from tempfile import TemporaryDirectory
 import click
 
 from lungline.core.clinical.exam import BLines
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.zones import Protocol
 from lungline.core.inference.models import shipped_models
 from lungline.core.media.video import write_video
+from lungline.core.reports.exam.content import ReportedClip
 from lungline.core.reports.exam.formats import ReportFormat
 from lungline.core.reports.exam.from_files import report_on_files
 from lungline.core.scoring.clip_score import with_defaults
@@ -23,6 +25,11 @@ from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 
 ZONES = Protocol.TWELVE.zones
+
+
+def _estimate(clip: ReportedClip) -> BLines | None:
+    count = clip.model.answers.get(Finding.B_LINE_COUNT) if clip.model else None
+    return None if count is None else list(BLines)[count]
 
 
 @click.command()
@@ -45,7 +52,7 @@ def main(clips: int) -> None:
             print(f"{chosen.name}: {time.perf_counter() - started:.2f} s, {size / 1e6:.2f} MB")
 
     outcomes = Counter(
-        (BLines.from_count(lines[zone]), reported.model and reported.model.b_lines)
+        (BLines.from_count(lines[zone]), _estimate(reported))
         for zone, reported in report.by_zone.items()
     )
     for (truth, estimate), count in outcomes.items():

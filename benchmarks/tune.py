@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.browser import waited_ms
 from benchmarks.library import fill, report
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.cohort import Case
 from lungline.core.evaluation.decision import Decision
@@ -30,6 +30,7 @@ from lungline.core.store.library import Library
 from tests.browser.server import CHROMIUM_FLAGS, App
 from tests.browser.tuning import TunePage
 from tests.evaluation.cohorts import cohort_of, made_up_cases, write_tables
+from tests.findings import MODELLED
 
 _TABS = ("Map and ROC", "Curves by τ", "Of 100 clips", "Wrong")
 _REDRAWN = """(() => {

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from lungline.core.clinical.findings import NOT_ASSESSED
 from lungline.pages.components.common.page import page
+from lungline.pages.components.common.resources import models
 from lungline.pages.components.live.controls import settings_controls
 from lungline.pages.components.live.monitor import monitor, requested_run
 from lungline.pages.components.live.saving import save_controls
@@ -20,7 +20,7 @@ with page("Live"):
         settings = settings_controls(frame_rate())
         session = follow(run, choice, settings)
         save_controls()
-        st.caption(NOT_ASSESSED)
+        st.caption(models().scope)
 
     with screen:
         monitor(

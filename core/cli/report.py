@@ -22,10 +22,10 @@ from lungline.core.tables.destinations import check_folder
 from lungline.core.workflows.exam_report import exam_report
 
 from .console import printable, progress_bar, tell
-from .thresholds import Thresholds, threshold_options
+from .thresholds import ThresholdCommand, Thresholds, threshold_options
 
 
-@click.command("report")
+@click.command("report", cls=ThresholdCommand)
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--exam", metavar="ID", help="A stored exam: its ID, or its patient's only exam.")
 @click.option("--list", "listing", is_flag=True, help="List the stored exams.")
@@ -79,7 +79,7 @@ def command(
             raise LunglineError(f"{out} exists. Name another file, or add --overwrite.")
 
     if exam:
-        report = _on_stored_exam(exam, model_folders, Thresholds(**options))
+        report = _on_stored_exam(exam, model_folders, Thresholds.given(**options))
     else:
         models = load_models(*model_folders)
         clips = _clips_in(paths, outs)
@@ -87,7 +87,7 @@ def command(
             report = report_on_files(
                 tqdm(clips, unit=" clips", disable=len(clips) == 1 or None, leave=False),
                 models,
-                Thresholds(**options).points(models),
+                Thresholds.given(**options).points(models),
                 patient=patient,
                 protocol=Protocol(protocol) if protocol else None,
                 simulated=simulated,
@@ -98,7 +98,7 @@ def command(
     tell(*errors)
     if errors and len(errors) == len(report.clips):
         raise LunglineError("No clip could be read, so no report was written.")
-    tell(*report.cautions)
+    tell(*(caution.text for caution in report.cautions))
     for chosen in formats.values():
         chosen.check(report)
     for out, chosen in formats.items():

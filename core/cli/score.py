@@ -7,7 +7,6 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from lungline.core.clinical.findings import NOT_ASSESSED
 from lungline.core.inference.models import load_models
 from lungline.core.media.discovery import PassedOver
 from lungline.core.scoring.clip_score import Status
@@ -15,13 +14,13 @@ from lungline.core.scoring.run import Summary, Watcher, score_files
 from lungline.core.scoring.scorer import Scored
 
 from .console import printable
-from .thresholds import Thresholds, threshold_options
+from .thresholds import ThresholdCommand, Thresholds, threshold_options
 
 _CSV = click.Path(dir_okay=False, readable=False, path_type=Path)
 _COUNT = click.IntRange(min=1)
 
 
-@click.command("score")
+@click.command("score", cls=ThresholdCommand)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--out", type=_CSV, required=True, help="CSV file with a row for each clip.")
 @click.option("--traces", type=_CSV, help="CSV file with a row for each frame, for `tune`.")
@@ -39,13 +38,13 @@ def command(
     quiet: bool,
     **thresholds: Any,
 ) -> None:
-    """Call B-lines and consolidation on files and folders of clips.
+    """Call each finding on files and folders of clips.
 
     Thresholds are the models' own, unless a preset or an option gives others; an option wins.
     Run the same command again to resume. Exits with 1 if any row is an error.
     """
     models = load_models(*model_folders)
-    points = Thresholds(**thresholds).points(models)
+    points = Thresholds.given(**thresholds).points(models)
     with _Console(quiet) as console:
         summary = score_files(
             paths,
@@ -58,7 +57,7 @@ def command(
             watcher=console,
         )
     console.say(_describe(summary, out))
-    console.say(f"{NOT_ASSESSED} For research and teaching only.")
+    console.say(f"{models.scope} For research and teaching only.")
     if summary.errors:
         sys.exit(1)
 

@@ -52,6 +52,11 @@ class Call:
     def headline(self) -> str:
         return self.finding.headline(self.positive)
 
+    @property
+    def title(self) -> str:
+        """The headline, naming the finding even when it is not assessable."""
+        return f"{self.finding.label} not assessable" if self.positive is None else self.headline
+
 
 def clip_score(finding: Finding, trace: Trace, tau: int) -> float | None:
     """The highest t at which the clip is positive, or None if it has too few frames for τ."""

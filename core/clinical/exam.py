@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from lungline.core.errors import LunglineError
 
+from .findings import Finding
 from .zones import Protocol, Zone
 
 POSITIVE_ZONE_LINES = 3
@@ -91,6 +92,15 @@ class ZoneReading:
             Sign.EFFUSION: self.effusion,
             Sign.ABSENT_SLIDING: None if self.sliding is None else not self.sliding,
         }[sign]
+
+    @property
+    def answers(self) -> dict[Finding, int]:
+        answers = {
+            Finding.B_LINES: self.shows(Sign.ANY_B_LINES),
+            Finding.B_LINE_COUNT: list(BLines).index(self.b_lines) if self.b_lines else None,
+            Finding.CONSOLIDATION: self.consolidation,
+        }
+        return {finding: answer for finding, answer in answers.items() if answer is not None}
 
     @property
     def summary(self) -> str:

@@ -6,7 +6,7 @@
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, asdict, dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -16,7 +16,6 @@ from lungline.core.errors import LunglineError
 from .rules import Consecutive, Derived, FrameRule, InWindow, Step, frame_rule
 
 NOT_ASSESSABLE = "Not assessable"
-NOT_ASSESSED = "Effusion, lung sliding and pneumothorax are not assessed."
 UNCERTAIN = "Uncertain, please review"
 AERATION_MEANINGS = (
     "A-lines, or fewer than three B-lines",
@@ -33,7 +32,8 @@ _KEY = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _RESERVED = re.compile(
     r"file|frames?|fps|time_s|patient|reader|note|status|reason|message|scope|view|detector|sha256"
     r"|clip|clip_id|issuer|label|class|read_at|blinded|ruling|confirms|simulated|doubtful_on"
-    r"|doubtful|inadequate|repeat|after_gap|partial|t|tau|.*_(score|t|tau|model|uncertain)"
+    r"|line_count|pleura_share|confluent|fingerprint"
+    r"|doubtful|inadequate|repeat|after_gap|partial|t|tau|.*_(score|t|tau|tau_ms|model|uncertain|trained_on)"
 )
 _declared: dict[str, "Finding"] = {}
 _built_in: set[str] = set()
@@ -163,6 +163,11 @@ class Finding(str):
         return tuple(finding for finding in Finding.all() if finding.detail_of == self)
 
     @property
+    def parent(self) -> "Finding":
+        """The finding that this is a detail of, or else itself."""
+        return Finding.named(self.detail_of) if self.detail_of else self
+
+    @property
     def concept(self) -> Code:
         """Its DICOM code: the standard one if it declares one, else its key in our own scheme."""
         return self.code or Code(self.key, LOCAL_SCHEME, self.label)
@@ -208,6 +213,14 @@ class Finding(str):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _known_or_declared, (self.to_dict(),)
+
+
+def not_assessed(modelled: Collection[str]) -> str:
+    """Names what a reader might take a negative result to rule out, though no model looked."""
+    expected = {"effusion": "effusion", "sliding": "lung sliding", "pneumothorax": "pneumothorax"}
+    *others, last = [expected[key] for key in expected if key not in modelled] or [""]
+    sentence = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+    return f"{sentence.capitalize()} not assessed." if last else ""
 
 
 def _known_or_declared(fields: Mapping[str, Any]) -> Finding:
@@ -262,6 +275,7 @@ Finding.B_LINE_COUNT = Finding(
     keys=("", "4", "5"),
     detail_of="b_lines",
     implies=((0, "b_lines", 0),),
+    derived=Derived((Step(2, "confluent"), Step(2, "line_count", 3), Step(1, "line_count"))),
 ).declare()
 # Arntfield et al., section 2.1.
 Finding.GRADE = Finding(

@@ -42,9 +42,11 @@ class Consecutive:
     kind: ClassVar = "consecutive"
     max_tau: ClassVar = 40  # The range of that paper's Figure 9.
     span: ClassVar = "in a row"
+    tau_span: ClassVar = span
     tau_label: ClassVar = "Consecutive frames (τ)"
     tally_label: ClassVar = "Current run"
     gaps_break: ClassVar = True
+    compared_with_average: ClassVar = True
 
     def tau_ms(self, tau: int, fps: float | None) -> float | None:
         return 1000 * tau / fps if fps else None
@@ -99,6 +101,7 @@ class InWindow:
 
     kind: ClassVar = "in_window"
     gaps_break: ClassVar = False
+    compared_with_average: ClassVar = False
 
     def __post_init__(self) -> None:
         if not (0.1 <= self.seconds <= 10 and 10 <= self.fps <= 60):
@@ -111,6 +114,10 @@ class InWindow:
     @property
     def span(self) -> str:
         return f"within {self.seconds:g} s"
+
+    @property
+    def tau_span(self) -> str:
+        return f"in any {self.seconds:g} s, at {self.fps:g} fps,"
 
     @property
     def tau_label(self) -> str:

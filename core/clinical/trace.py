@@ -78,6 +78,14 @@ class Trace:
         return Counted(frame, self.time_s[frame], self.p[frame], after_gap)
 
     @property
+    def frozen(self) -> NDArray[np.bool_]:
+        """The repeats of a picture that was held for longer than a slow scanner would."""
+        first = self.counted.frame
+        last = np.append(first[1:], len(self))[: len(first)] - 1
+        is_held = self.time_s[last] - self.time_s[first] >= LONGEST_FRAME_S
+        return self.repeat & np.repeat(is_held, last - first + 1)
+
+    @property
     def is_still(self) -> bool:
         """Whether this is a still image or a wholly frozen clip."""
         return len(self.counted.frame) == 1

@@ -74,9 +74,12 @@ class Analysis:
         fps: float | None = None,
         mm_per_pixel: float | None = None,
         partial: str | None = None,
-        with_maps: bool = True,
+        located: bool = True,
     ) -> "Analysis":
-        """Gather consecutive results; the first becomes frame 0."""
+        """Gather consecutive results; the first becomes frame 0.
+
+        Without `located` there are no maps, beams or boxes, which is quick enough for every frame.
+        """
 
         def column(name: str, dtype: type) -> np.ndarray:
             return np.array([getattr(result, name) for result in results], dtype)
@@ -86,10 +89,10 @@ class Analysis:
             filled = np.array([blank if array is None else array for array in arrays], np.uint8)
             return filled.reshape(len(arrays), *blank.shape)
 
-        names = [heatmap.name for finding in versions for heatmap in finding.heatmaps] * with_maps
+        names = [heatmap.name for finding in versions for heatmap in finding.heatmaps] * located
         beams: list[tuple[int, Beam]] = []
         boxes = []
-        for frame, result in enumerate(results):
+        for frame, result in enumerate(results if located else ()):
             if result.beam is not None and (not beams or beams[-1][1] != result.beam):
                 beams.append((frame, result.beam))
             boxes += [Detection(frame, d.label, d.box, d.confidence) for d in result.boxes]

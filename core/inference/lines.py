@@ -1,15 +1,12 @@
 """Where the B-lines are and how many. These are estimates, learnt from painted lines alone."""
 
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from lungline.core.clinical.findings import Finding
-
-if TYPE_CHECKING:
-    from .analysis import Analysis
+from lungline.core.wording import counted
 
 # A line profile gives each beam line four values from 0 to 255: whether a B-line is centred on
 # it, whether one covers it, whether the pleura shows on it, and the pleura's depth.
@@ -19,6 +16,10 @@ MIN_CENTRE = 0.25 * 255
 MIN_COVER = 0.4 * 255
 # A count must hold for this many distinct frames to stand for the clip.
 STEADY_FRAMES = 3
+# Shares of the beam's width. A shorter break in the pleural line is not a rib's shadow.
+RIB_SHADOW = 1 / 16
+# A band is several lines that have merged if it is this wide, and too wide for those marked in it.
+CONFLUENT_BAND, WIDEST_LINE = 1 / 5, 1 / 7
 
 
 @dataclass(frozen=True)
@@ -30,23 +31,66 @@ class LineMark:
     top_v: float
 
 
-class Grade(StrEnum):
-    """Arntfield et al., section 2.1.3."""
+@dataclass(frozen=True)
+class LineCount:
+    """A clip's B-lines: the most in one rib space, and a frame that shows them."""
 
-    MILD = "mild"  # Fewer than three B-lines.
-    MODERATE = "moderate"  # Less than half of the pleural line.
-    SEVERE = "severe"  # More than half of it.
+    lines: int
+    confluent: bool
+    pleura_share: float
+    frame: int
+
+    @property
+    def grade(self) -> int:
+        """Mild, moderate or severe (Arntfield et al., section 2.1.3), as `Finding.GRADE` has it."""
+        if self.lines < 3 and not self.confluent:
+            return 0
+        return 2 if self.pleura_share > 0.5 else 1
+
+    def __str__(self) -> str:
+        lines = f"{counted(self.lines, 'line')} in one rib space"
+        return (
+            f"{'a confluent band' if self.confluent else lines}, over {self.pleura_share:.0%} "
+            f"of the pleural line ({Finding.GRADE.words(self.grade).lower()})"
+        )
 
 
-@dataclass(frozen=True, eq=False)
-class Burden:
-    """A clip's B-lines. `counts` and `shares` are per frame, and zero in frames below t."""
+class FrameCounts(NamedTuple):
+    """For each frame: the most lines in one rib space, a merged band, and the pleura covered."""
 
-    counts: np.ndarray
-    shares: np.ndarray
-    max_count: int
-    pleural_share: float
-    grade: Grade | None
+    lines: np.ndarray
+    confluent: np.ndarray
+    pleura_share: np.ndarray
+
+    def of_clip(self, p: np.ndarray) -> LineCount | None:
+        """The worst that holds for a few frames, so that no odd one decides.
+
+        `p` is each frame's probability, and zero for a frame that must not count.
+        """
+        frames = np.flatnonzero((p > 0) & (self.lines > 0))
+        if not len(frames):
+            return None
+        rank = -min(STEADY_FRAMES, len(frames))
+        lines, confluent, share = (np.sort(values[frames])[rank].item() for values in self)
+        showing = frames[self.confluent[frames] if confluent else self.lines[frames] == lines]
+        frame = showing[p[showing].argmax()]
+        return LineCount(lines, confluent, round(share, 3), int(frame))
+
+
+def count_frames(profiles: np.ndarray) -> FrameCounts:
+    """The one B-line counter. `profiles` has the shape (frames, beam lines, channels)."""
+    width, peaks = profiles.shape[1], _peaks(profiles)
+    covered = profiles[..., COVER] >= MIN_COVER
+    pleura = covered | (profiles[..., PLEURA] >= 128)
+    shadow = _sums_since(pleura, ~pleura) >= RIB_SHADOW * width
+    band, lines_in_band = _sums_since(~covered, covered), _sums_since(~covered, peaks)
+    band_ends = covered & ~np.roll(covered, -1, axis=1) | (np.arange(width) == width - 1)
+    merged = band_ends & (band >= width * np.maximum(CONFLUENT_BAND, WIDEST_LINE * lines_in_band))
+    return FrameCounts(
+        _sums_since(shadow, peaks).max(axis=1, initial=0),
+        np.any(merged, axis=1),
+        covered.sum(axis=1) / np.maximum(pleura.sum(axis=1), 1),
+    )
 
 
 def marks(profile: np.ndarray | None) -> list[LineMark]:
@@ -67,30 +111,10 @@ def marks(profile: np.ndarray | None) -> list[LineMark]:
     return found
 
 
-def lines_in(analysis: "Analysis", frame: int) -> list[LineMark]:
-    return marks(analysis.line_profile[frame])
-
-
-def pleural_shares(profiles: np.ndarray) -> np.ndarray:
-    """The share of the visible pleural line from which B-lines arise, for each profile."""
-    covered = profiles[..., COVER] >= MIN_COVER
-    pleura = covered | (profiles[..., PLEURA] >= 128)
-    return np.asarray(covered.sum(axis=-1) / np.maximum(pleura.sum(axis=-1), 1))
-
-
-def estimate_burden(analysis: "Analysis", t: float, *, override: bool = False) -> Burden:
-    """Count the lines in frames that reach t, and grade the clip by its worst steady frames."""
-    shown = (analysis.p[Finding.B_LINES] >= t) & (analysis.assessable | override)
-    counts = _peaks(analysis.line_profile).sum(axis=-1) * shown
-    shares = pleural_shares(analysis.line_profile) * shown
-    distinct = shown & ~analysis.repeat
-    if not counts[distinct].any():
-        return Burden(counts, shares, 0, 0.0, None)
-    rank = -min(STEADY_FRAMES, int(np.count_nonzero(counts[distinct])))
-    count, share = int(np.sort(counts[distinct])[rank]), float(np.sort(shares[distinct])[rank])
-    # A confluent band counts as one line however wide it is, so the share is asked first.
-    grade = Grade.SEVERE if share > 0.5 else Grade.MODERATE if count >= 3 else Grade.MILD
-    return Burden(counts, shares, count, share, grade)
+def _sums_since(restart: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    """Along each row, how many flags are set since the last place where `restart` is."""
+    total = np.cumsum(flags, axis=1)
+    return np.asarray(total - np.maximum.accumulate(total * restart, axis=1))
 
 
 def _peaks(profiles: np.ndarray) -> np.ndarray:

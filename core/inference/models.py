@@ -3,7 +3,7 @@
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import Finding, not_assessed
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.paths import SHIPPED_MODELS
 
@@ -44,6 +44,10 @@ class Models:
         """Changes whenever anything that could change an analysis does."""
         versions = (self._by_task[task].card.version for task in sorted(self._by_task))
         return "+".join([f"pipeline-{PIPELINE}", *versions])
+
+    @property
+    def scope(self) -> str:
+        return not_assessed(self.findings)
 
     @cached_property
     def classifiers(self) -> list[Classifier]:

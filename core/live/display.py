@@ -2,37 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import Finding, Overlay
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.inference.analysis import FrameResult
 from lungline.core.inference.lines import marks
 from lungline.core.inference.views import View
-from lungline.core.reports import colours
 from lungline.core.reports.overlay import draw_overlay
 
 from .findings import LiveFinding
 
 
-class Heat(StrEnum):
-    """Whose heatmap lies on the picture."""
-
-    B_LINES = "B-lines"
-    A_LINES = "A-lines"
-    CONSOLIDATION = "Consolidation"
-    OFF = "Off"
-
-
 @dataclass(frozen=True)
 class Settings:
-    """Everything that may change while a stream runs without running a model again."""
+    """Everything that may change while a stream runs without running a model again.
+
+    `heat` is the name of the heatmap on the picture, or "" for none.
+    """
 
     points: Mapping[Finding, OperatingPoint]
-    heat: Heat = Heat.B_LINES
+    heat: str = Finding.B_LINES
     opacity: float = 0.35  # faint enough to steer the probe by the anatomy beneath
 
 
@@ -68,26 +60,20 @@ def annotate(
     """The picture with its heatmap, and with marks and boxes where the thresholds call for them."""
     if result.view is not View.LUNG:
         return pixels
-
-    def reaches(finding: Finding) -> bool:
-        p = round(float(result.p.get(finding, 0)), 6)
-        return finding in findings and p >= settings.points[finding].t
-
-    # Kessler et al., step 3: boxes go on the positive frames of a positive video alone.
-    boxed = reaches(Finding.CONSOLIDATION) and findings[Finding.CONSOLIDATION].call.positive
-    a_map, b_map = result.maps.get("a_lines"), result.maps.get("b_lines")
-    heatmap, colour = {
-        Heat.B_LINES: (b_map, colours.B_LINES),
-        Heat.A_LINES: (a_map, colours.NOT_DETECTED),
-        Heat.CONSOLIDATION: (result.maps.get("consolidation"), colours.CONSOLIDATION),
-        Heat.OFF: (None, ""),
-    }[settings.heat]
+    overlays = {
+        finding.overlay
+        for finding, found in findings.items()
+        if finding.overlay.is_shown(
+            round(result.p[finding], 6) >= settings.points[finding].t, found.call.positive
+        )
+    }
+    inks = {heatmap.name: heatmap.colour for finding in findings for heatmap in finding.heatmaps}
     return draw_overlay(
         pixels,
         result.beam,
-        heatmap,
-        marks(result.line_profile) if reaches(Finding.B_LINES) else (),
-        result.boxes if boxed else (),
+        result.maps.get(settings.heat) if settings.heat in inks else None,
+        marks(result.line_profile) if Overlay.LINES in overlays else (),
+        result.boxes if Overlay.BOXES in overlays else (),
         settings.opacity,
-        colour=colour,
+        colour=inks.get(settings.heat, ""),
     )

@@ -1,16 +1,15 @@
 """The clip rules applied to a stream: a finding that stays to be read, then clears."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lungline.core.clinical.calls import Call, call
+from lungline.core.clinical.calls import Call
 from lungline.core.clinical.findings import Finding
-from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.clinical.trace import Trace
-from lungline.core.inference.analysis import FrameResult
+from lungline.core.inference.analysis import Analysis, FrameResult
+from lungline.core.inference.assessment import Assessment, Points, assess
 from lungline.core.inference.views import View
 
 RECENT_S = 10.0
@@ -26,7 +25,7 @@ class LiveFinding:
     """The call on the zone under the probe, and how near the newest frames are to a positive.
 
     Attributes:
-        run: Consecutive frames at or above t; for consolidation, such frames in the last 3 s.
+        run: The newest frames that count toward τ under the finding's rule.
         needed: The run that makes a positive.
         seen_s_ago: How old a positive's newest evidence is.
         held: The call is on a zone that the probe has left.
@@ -37,15 +36,14 @@ class LiveFinding:
     needed: int
     seen_s_ago: float | None = None
     held: bool = False
+    estimate: str = ""
 
 
-def trace_of(results: Sequence[FrameResult], finding: Finding) -> Trace:
-    return Trace(
-        [result.time_s for result in results],
-        np.array([r.p[finding] if r.view is View.LUNG else np.nan for r in results], "f4"),
-        [result.repeat for result in results],
-        [result.after_gap for result in results],
-    )
+def analysis_of(
+    results: Iterable[FrameResult], findings: Iterable[Finding], partial: str | None = None
+) -> Analysis:
+    versions = dict.fromkeys(findings, "")
+    return Analysis.from_results(list(results), versions, partial=partial, located=False)
 
 
 class Findings:
@@ -96,24 +94,23 @@ class Findings:
             self._zone.popleft()
             self._lost.popleft()
 
-    def read(
-        self, finding: Finding, point: OperatingPoint, partial: str | None = None
-    ) -> LiveFinding:
+    def read(self, points: Points, partial: str | None = None) -> dict[Finding, LiveFinding]:
         """With a `partial` source, as with a partial file, there is no negative."""
-        zone = list(self._zone)
-        trace = trace_of(zone, finding)
+        if sum(self._lost) > len(self._zone):
+            partial = partial or "most frames were dropped"
+        zone = assess(analysis_of(self._zone, points, partial), points)
+        return {finding: self._as_of_now(zone, finding) for finding in points}
+
+    def _as_of_now(self, zone: Assessment, finding: Finding) -> LiveFinding:
+        trace, point, found = zone.traces[finding], zone.points[finding], zone.calls[finding]
         # A file with one distinct frame is judged as a still. A stream must show τ of them.
         if trace.rate is None:
             return LiveFinding(Call(finding, None, None, self._why_no_call()), 0, point.tau)
-        if sum(self._lost) > len(zone):
-            partial = partial or "most frames were dropped"
-        if partial:
-            trace = replace(trace, partial=partial)
-        found = call(finding, trace, point)
         needed = int(finding.rule.frames_needed(trace, point.tau))
-        run = 0 if self.is_lifted else _current_run(finding, trace, point.t)
-        age_s = self.recent[-1].time_s - zone[found.runs[-1].last].time_s if found.runs else None
-        return LiveFinding(found, run, needed, age_s, held=self.is_lifted)
+        run = 0 if self.is_lifted else int(finding.rule.tallies(trace, point.t)[-1])
+        seen_at = self._zone[found.runs[-1].last].time_s if found.runs else None
+        age_s = None if seen_at is None else self.recent[-1].time_s - seen_at
+        return LiveFinding(found, run, needed, age_s, self.is_lifted, zone.estimate(finding))
 
     def _why_no_call(self) -> str:
         if not self.recent:
@@ -121,11 +118,3 @@ class Findings:
         if (view := self.recent[-1].view) is not View.LUNG:
             return f"{view.reason[0].upper()}{view.reason[1:]}."
         return "The picture is frozen." if self.is_frozen else "Waiting for a moving picture."
-
-
-def _current_run(finding: Finding, trace: Trace, t: float) -> int:
-    _, time_s, p, after_gap = trace.counted
-    if finding is Finding.CONSOLIDATION:
-        return int(np.count_nonzero(p[time_s > time_s[-1] - 3.0 + 1e-3] >= t))
-    starts = np.concatenate([[0], np.flatnonzero(~(p >= t)) + 1, np.flatnonzero(after_gap)])
-    return len(p) - int(starts.max())

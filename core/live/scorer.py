@@ -16,7 +16,7 @@ from lungline.core.media.repeats import RepeatDetector
 
 from .corners import ScreenCorners
 from .display import Display, Settings, annotate
-from .findings import Findings, trace_of
+from .findings import Findings, analysis_of
 from .inbox import Arrival
 from .recorder import Recorder
 
@@ -92,7 +92,8 @@ class StreamScorer:
     def display(self, settings: Settings, partial: str | None = None) -> Display:
         assert self._newest is not None, "there is nothing to show before the first frame"
         arrival, frame, result = self._newest
-        found = {f: self.findings.read(f, point, partial) for f, point in settings.points.items()}
+        found = self.findings.read(settings.points, partial)
+        recent = analysis_of(self.findings.recent, found)
         picture = annotate(frame.pixels, result, settings, found) if result else frame.pixels
         jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), _JPEG)[1]
         return Display(
@@ -101,7 +102,7 @@ class StreamScorer:
             notice=self._notice(result),
             settings=settings,
             findings=found,
-            traces={finding: trace_of(self.findings.recent, finding) for finding in found},
+            traces={finding: recent.trace(finding) for finding in found},
             scored=self._pace.scored,
             dropped=self._pace.dropped,
             fps=self._pace.fps,

@@ -32,6 +32,11 @@ def of_call(finding: Finding, positive: bool | None) -> str:
     return finding.colour if positive else NOT_DETECTED
 
 
+def on_paper(colour: str) -> str:
+    """A screen colour, darkened until it can be read on white."""
+    return "#" + bytes(round(0.7 * part) for part in rgb(colour)).hex()
+
+
 def rgb(colour: str) -> tuple[int, int, int]:
     red, green, blue = bytes.fromhex(colour.removeprefix("#"))
     return red, green, blue

@@ -4,7 +4,7 @@ from datetime import date
 
 import numpy as np
 
-from lungline.core.clinical.findings import NOT_ASSESSED
+from lungline.core.clinical.findings import not_assessed
 from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.grid import THRESHOLDS, Grid
 from lungline.core.evaluation.statistics import of_100_clips, roc
@@ -23,7 +23,7 @@ def decision_record(decision: Decision, prevalence: float, name: str = "", by: s
     pdf = Document(
         f"Threshold decision: {finding.noun}",
         f"Recorded on {date.today():%d %B %Y}",
-        footer=NOT_ASSESSED,
+        footer=not_assessed([finding]),
     )
     people = [("Preset", name), ("Decided by", by)]
     left_out = " ".join([*cohort.left_out(), *too_short_note(cohort, point.tau)])

@@ -1,73 +1,26 @@
 """One clip's calls, and its row of results.csv."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 
-from lungline.core.clinical.calls import Call, call
-from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.training_overlap import KnownFile, ModelsOverlap
 from lungline.core.inference.analyser import THREADS, Progress, analyse_clip
-from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.assessment import Assessment, Points, assess
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.tables.csv_writer import Row
 
-Points = Mapping[Finding, OperatingPoint]
-
-RESULT_COLUMNS = (
-    *("file", "status", "message", "frames"),
-    *(f"{finding}{part}" for finding in MODELLED for part in ("", "_score")),
-    *(
-        f"{finding}_{part}"
-        for finding in MODELLED
-        for part in ("model", "t", "tau", "tau_ms", "uncertain", "trained_on")
-    ),
-    *("view_model", "fps", "partial", "scope", "sha256"),
-)
+FIRST_COLUMNS = ("file", "status", "message", "frames")
+_DETAILS = ("model", "t", "tau", "tau_ms", "uncertain", "trained_on")
 
 
 class Status(StrEnum):
     OK = "ok"  # at least one finding was called
     NOT_ASSESSABLE = "not_assessable"
     ERROR = "error"
-
-
-@dataclass(frozen=True)
-class ClipScore:
-    """A call for each finding, with the thresholds and the analysis that it came from."""
-
-    calls: Mapping[Finding, Call]
-    points: Points
-    analysis: Analysis
-
-    @property
-    def b_lines(self) -> Call:
-        return self.calls[Finding.B_LINES]
-
-    @property
-    def consolidation(self) -> Call:
-        return self.calls[Finding.CONSOLIDATION]
-
-    @property
-    def status(self) -> Status:
-        is_called = any(made.positive is not None for made in self.calls.values())
-        return Status.OK if is_called else Status.NOT_ASSESSABLE
-
-    @property
-    def message(self) -> str:
-        """Each call in words, or the reason that there is none."""
-        reasons = {made.message for made in self.calls.values()}
-        if self.status is Status.NOT_ASSESSABLE and len(reasons) == 1:
-            return reasons.pop()
-        return " ".join(
-            f"{finding.label} not assessable: {made.message}"
-            if made.positive is None
-            else f"{made.headline}: {made.message}"
-            for finding, made in self.calls.items()
-        )
 
 
 def score_clip(
@@ -77,7 +30,7 @@ def score_clip(
     *,
     threads: int = THREADS,
     progress: Progress | None = None,
-) -> ClipScore:
+) -> Assessment:
     """Call every finding on one file. A file that cannot be read raises `MediaError`.
 
     >>> score_clip("clip.mp4").b_lines.headline
@@ -87,8 +40,7 @@ def score_clip(
     points = with_defaults(points, models)
     # No call depends on the detector's boxes.
     analysis = analyse_clip(Path(path), models, boxes=False, threads=threads, progress=progress)
-    calls = {finding: call(finding, analysis.trace(finding), at) for finding, at in points.items()}
-    return ClipScore(calls, points, analysis)
+    return assess(analysis, points)
 
 
 def with_defaults(points: Points | None, models: Models) -> dict[Finding, OperatingPoint]:
@@ -96,12 +48,29 @@ def with_defaults(points: Points | None, models: Models) -> dict[Finding, Operat
     return {f: (points or {}).get(f) or models.default_point(f) for f in models.versions}
 
 
-def result_row(file: str, score: ClipScore, models: Models, sha256: str) -> Row:
+def result_columns(findings: Sequence[str]) -> tuple[str, ...]:
+    """Every finding gets the same columns."""
+    return (
+        *FIRST_COLUMNS,
+        *(f"{finding}{part}" for finding in findings for part in ("", "_score")),
+        *(f"{finding}_{part}" for finding in findings for part in _DETAILS),
+        *("view_model", "fps", "partial", "scope", "sha256", "line_count", "pleura_share"),
+        *(finding for finding in Finding.all() if finding.derived and not finding.detail_of),
+    )
+
+
+def status_of(score: Assessment) -> Status:
+    return Status.OK if score.is_assessable else Status.NOT_ASSESSABLE
+
+
+def result_row(file: str, score: Assessment, models: Models, sha256: str) -> Row:
     analysis = score.analysis
     row = {
         **_settings(models, score.points),
+        **score.measures,
+        **{finding.key: answer for finding, answer in score.answers.items()},
         "file": file,
-        "status": score.status,
+        "status": status_of(score),
         "message": score.message,
         "frames": len(analysis),
         "fps": analysis.fps and round(analysis.fps, 3),
@@ -109,15 +78,9 @@ def result_row(file: str, score: ClipScore, models: Models, sha256: str) -> Row:
         "sha256": sha256,
     }
     trained_on = ModelsOverlap(models).findings(KnownFile(sha256))
-    for finding, made in score.calls.items():
-        tau_ms = score.points[finding].tau_ms(finding, analysis.distinct_fps)
-        row |= {
-            f"{finding}": made.positive,
-            f"{finding}_score": made.score,
-            f"{finding}_tau_ms": tau_ms and round(tau_ms),
-            f"{finding}_uncertain": None if made.positive is None else made.uncertain,
-            f"{finding}_trained_on": finding in trained_on,
-        }
+    for finding in score.calls:
+        record = score.record(finding) | {"trained_on": finding in trained_on}
+        row |= {f"{finding}_{name}": value for name, value in record.items()}
     return row
 
 
@@ -128,7 +91,7 @@ def error_row(file: str, message: str, models: Models, points: Points) -> Row:
 def _settings(models: Models, points: Points) -> dict[str, object]:
     row: dict[str, object] = {
         "view_model": models.view and models.view.card.version,
-        "scope": NOT_ASSESSED,
+        "scope": models.scope,
     }
     for finding, point in points.items():
         row |= {

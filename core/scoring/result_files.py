@@ -4,7 +4,6 @@ A clip's lines are appended whole, its frames before its result, and both carry 
 A later run keeps the clips that it would write again unchanged, and removes everything else.
 """
 
-import codecs
 import csv
 import io
 import itertools
@@ -23,14 +22,12 @@ import numpy as np
 from lungline.core.errors import LunglineError
 from lungline.core.files import atomic_write
 from lungline.core.tables.csv_writer import Row, unescaped, write_rows
-from lungline.core.tables.trace_rows import TRACE_COLUMNS
+from lungline.core.tables.trace_rows import trace_columns
 
-from .clip_score import RESULT_COLUMNS, Status
+from .clip_score import FIRST_COLUMNS, Status, result_columns
 
-_RESULTS = (*RESULT_COLUMNS, "fingerprint")
-_TRACES = (*TRACE_COLUMNS, "fingerprint")
 _STATUSES = list(Status)
-_FRAMES_COLUMN, _STATUS_COLUMN = _RESULTS.index("frames"), _RESULTS.index("status")
+_FRAMES_COLUMN, _STATUS_COLUMN = FIRST_COLUMNS.index("frames"), FIRST_COLUMNS.index("status")
 # The letter keeps a spreadsheet from reading it as a number.
 _FINGERPRINT = re.compile("f([0-9a-f]{16})")
 # One clip's lines in a file. Forty bytes a clip is all that resuming holds in memory.
@@ -42,13 +39,16 @@ class Lines(NamedTuple):
     traces: bytes
 
 
-def lines_for(result: Row, frames: Iterable[Row], fingerprint: int) -> Lines:
+def lines_for(
+    findings: Sequence[str], result: Row, frames: Iterable[Row], fingerprint: int
+) -> Lines:
     """One clip's rows as bytes. With a fingerprint of 0 they are never kept."""
     mark = {"fingerprint": f"f{fingerprint:016x}" if fingerprint else None}
     frames = iter(frames)
     first = [{**row, **mark} for row in itertools.islice(frames, 1)]
     return Lines(
-        _encode(_RESULTS, [{**result, **mark}]), _encode(_TRACES, itertools.chain(first, frames))
+        _encode(_results(findings), [{**result, **mark}]),
+        _encode(_traces(findings), itertools.chain(first, frames)),
     )
 
 
@@ -79,23 +79,33 @@ class ResultFiles:
 
 @contextmanager
 def open_result_files(
-    results: Path, traces: Path | None, wanted: np.ndarray
+    results: Path, traces: Path | None, wanted: np.ndarray, findings: Sequence[str]
 ) -> Iterator[ResultFiles]:
     """Keep the rows whose fingerprints are `wanted`, and be ready to append the rest."""
-    _refuse_other_file(results, _RESULTS)
+    _refuse_other_file(results, _results, findings)
     if traces:
-        _refuse_other_file(traces, _TRACES)
+        _refuse_other_file(traces, _traces, findings)
     with ExitStack() as stack:
         # Both are opened before either is changed, so that a mistyped path costs no rows.
-        result_table = _Table(results, _RESULTS, stack)
-        yield ResultFiles(result_table, _Table(traces, _TRACES, stack) if traces else None, wanted)
+        result_table = _Table(results, _results(findings), stack)
+        trace_table = _Table(traces, _traces(findings), stack) if traces else None
+        yield ResultFiles(result_table, trace_table, wanted)
 
 
 def scored_files(results: Path) -> Iterator[str]:
     """The files that have a row already, other than an error."""
-    for cells, _, _ in _records(results, _RESULTS):
+    columns = _columns_of(results)
+    for cells, _, _ in _records(results, columns) if "status" in columns[1:2] else ():
         if cells[_STATUS_COLUMN] != Status.ERROR:
             yield unescaped(cells[0])
+
+
+def _results(findings: Sequence[str]) -> tuple[str, ...]:
+    return (*result_columns(findings), "fingerprint")
+
+
+def _traces(findings: Sequence[str]) -> tuple[str, ...]:
+    return (*trace_columns(findings), "fingerprint")
 
 
 _Record = tuple[list[str], int, int]  # a row's cells, and where it starts and stops
@@ -184,15 +194,23 @@ def _records(path: Path, columns: Sequence[str]) -> Iterator[_Record]:
                 start = stop
 
 
-def _refuse_other_file(path: Path, columns: Sequence[str]) -> None:
-    """Only a table that an earlier run began may be written over, never labels or notes."""
+def _columns_of(path: Path) -> list[str]:
     if not path.is_file():
-        return
+        return []
     with path.open("rb") as file:
-        first_line = file.readline(2 * len(header := _header(columns)))
-    first_line = first_line.removeprefix(codecs.BOM_UTF8)
-    # A kill can tear the header, and an editor can change its line ending.
-    if not (header.startswith(first_line) or first_line.rstrip() == header.rstrip()):
+        return file.readline(1 << 16).decode("utf-8-sig", "replace").rstrip().split(",")
+
+
+def _refuse_other_file(
+    path: Path, columns: Callable[[Sequence[str]], Sequence[str]], findings: Sequence[str]
+) -> None:
+    """Only a table that an earlier run began may be written over, never labels or notes."""
+    found = _columns_of(path)
+    # That run may have had other findings, or fewer columns, and a kill can tear its header.
+    named = (re.fullmatch(r"p_(\w+)|(\w+)_score", column) for column in found)
+    ours = columns([match[1] or match[2] for match in named if match])
+    is_whole = found[-1:] == ["fingerprint"] and set(found) <= set(ours)
+    if not (is_whole or ",".join(columns(findings)).startswith(",".join(found))):
         raise LunglineError(
             f"{path} exists, and has other columns than this command writes there. "
             "Remove it, or name another file."

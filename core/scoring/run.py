@@ -88,7 +88,9 @@ def score_files(
 
     # The folders are walked twice, so that only two numbers are held for each clip, never its path.
     names, wanted, passed_over = _survey(find_inputs(given, job.settings), outputs, watcher)
-    with open_result_files(outputs[0], outputs[1] if traces else None, wanted) as result_files:
+    with open_result_files(
+        outputs[0], outputs[1] if traces else None, wanted, models.findings
+    ) as result_files:
         watcher.started(len(wanted), len(result_files.kept), result_files.dropped)
         done = np.isin(wanted, result_files.kept)
         items = _still_to_do(find_inputs(given, job.settings), names, done)

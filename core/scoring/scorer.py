@@ -17,7 +17,7 @@ from lungline.core.media.series import as_one_file
 from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.tables.trace_rows import trace_rows
 
-from .clip_score import Points, Status, error_row, result_row, score_clip, with_defaults
+from .clip_score import Points, Status, error_row, result_row, score_clip, status_of, with_defaults
 from .inputs import Input
 from .result_files import Lines, lines_for
 
@@ -100,11 +100,12 @@ class Scorer:
             return self.failure(item, f"cannot be read ({error.strerror})")
         except Exception as error:  # one odd file must not end a run of a hundred thousand
             return self.failure(item, f"the analysis failed ({type(error).__name__}: {error})")
-        traces = {finding: score.analysis.trace(finding) for finding in score.calls}
-        frames = trace_rows(item.file, traces, self._models.versions, sha256)
+        frames = trace_rows(item.file, score.traces, self._models.versions, sha256)
         row = result_row(item.file, score, self._models, sha256)
-        lines = lines_for(row, frames if self._job.traces else (), item.fingerprint)
-        return Scored(score.status, score.message, lines)
+        lines = lines_for(
+            self._models.findings, row, frames if self._job.traces else (), item.fingerprint
+        )
+        return Scored(status_of(score), score.message, lines)
 
     def failure(self, item: Input, cause: str) -> Scored:
         """An error row that the next run will not keep, so that the file is tried again."""
@@ -112,7 +113,11 @@ class Scorer:
 
     def _error(self, item: Input, message: str, lasting: bool) -> Scored:
         row = error_row(item.file, message, self._models, self._points)
-        return Scored(Status.ERROR, message, lines_for(row, (), item.fingerprint * lasting))
+        return Scored(
+            Status.ERROR,
+            message,
+            lines_for(self._models.findings, row, (), item.fingerprint * lasting),
+        )
 
 
 def _digest(models: Models) -> str:

@@ -49,12 +49,9 @@ class Preset:
 
     def rate_mismatch(self, fps: float | None) -> str | None:
         """A caution when τ lasts a different time in this clip than in the preset's cohort."""
-        # Consolidation's τ is already scaled to the frame rate.
-        if self.finding is not Finding.B_LINES or not fps or not self.fps:
+        tuned_ms, here_ms = (self.point.tau_ms(self.finding, rate) for rate in (self.fps, fps))
+        if not (tuned_ms and here_ms) or abs(tuned_ms / here_ms - 1) <= _SAME_RATE_WITHIN:
             return None
-        if abs(fps / self.fps - 1) <= _SAME_RATE_WITHIN:
-            return None
-        tuned_ms, here_ms = (1000 * self.point.tau / rate for rate in (self.fps, fps))
         return (
             f"“{self.name}” was tuned at {self.fps:.0f} fps, where τ lasts {tuned_ms:.0f} ms. "
             f"At this clip's {fps:.0f} fps it lasts {here_ms:.0f} ms."

@@ -1,18 +1,23 @@
 """Writing traces.csv: a row for each frame, with everything that the clip rules look at."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.trace import Trace
 
 from .csv_writer import Row
 
-FRAME_COLUMNS = ("file", "frame", "time_s", "p_b_lines", "p_consolidation", "repeat", "after_gap")
-# These describe the whole clip, so only its first row fills them.
-CLIP_COLUMNS = ("fps", "partial", "reason", "sha256", "b_lines_model", "consolidation_model")
-TRACE_COLUMNS = FRAME_COLUMNS + CLIP_COLUMNS
+# These, and the models' versions, describe the whole clip, so only its first row fills them.
+CLIP_COLUMNS = ("fps", "partial", "reason", "sha256")
 # Follows the version of a model whose cross-validation, not the model itself, made the traces.
 HELD_OUT = " (held out)"
+
+
+def trace_columns(findings: Collection[str]) -> tuple[str, ...]:
+    return (
+        *("file", "frame", "time_s", *(f"p_{finding}" for finding in findings)),
+        *("repeat", "after_gap", *CLIP_COLUMNS, *(f"{finding}_model" for finding in findings)),
+    )
 
 
 def trace_rows(
@@ -21,7 +26,7 @@ def trace_rows(
     versions: Mapping[Finding, str] | None = None,
     sha256: str | None = None,
 ) -> Iterator[Row]:
-    """One clip's rows, for `write_table(path, TRACE_COLUMNS, rows)`.
+    """One clip's rows, for `write_table(path, trace_columns(traces), rows)`.
 
     `versions` and `sha256` let tuning tie a preset to its model and spot clips it trained on.
     """

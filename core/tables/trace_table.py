@@ -15,7 +15,7 @@ from lungline.core.errors import LunglineError
 
 from .csv_writer import unescaped
 from .sheets import Sheet, TableFile, open_sheets, tidy
-from .trace_rows import CLIP_COLUMNS, TRACE_COLUMNS
+from .trace_rows import CLIP_COLUMNS, trace_columns
 
 _EMPTY = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "#N/A"]
 _TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
@@ -35,8 +35,9 @@ def read_traces(file: TableFile, finding: Finding) -> TraceTable:
     """Read a finding's traces. Rows may come in any order; a missing frame breaks a run."""
     p_column = f"p_{finding}"
     needs = [["file"], ["frame"], ["time_s"], [p_column]]
-    sheet = open_sheets(file, dict.fromkeys(TRACE_COLUMNS, ()), needs)[0]
-    cells = _Cells(sheet, ["file", "frame", "time_s", p_column, "repeat", "after_gap"])
+    sheet = open_sheets(file, dict.fromkeys(trace_columns([finding]), ()), needs)[0]
+    about_clip = (*CLIP_COLUMNS, f"{finding}_model")
+    cells = _Cells(sheet, ["file", "frame", "time_s", p_column, "repeat", "after_gap"], about_clip)
 
     names, clip = cells.clips()
     frame, time_s, p = cells.numbers("frame"), cells.numbers("time_s"), cells.numbers(p_column)
@@ -44,7 +45,7 @@ def read_traces(file: TableFile, finding: Finding) -> TraceTable:
     cells.require("time_s", np.isfinite(time_s), "a time in seconds")
     cells.require(p_column, ~((p < 0) | (p > 1)), "a probability from 0 to 1")
     repeat, after_gap = cells.flags("repeat"), cells.flags("after_gap")
-    of_clips = {column: cells.first_of_each(column, clip) for column in CLIP_COLUMNS}
+    of_clips = {column: cells.first_of_each(column, clip) for column in about_clip}
 
     order = np.argsort(clip * (frame.max() + 1) + frame, kind="stable")
     clip, frame, time_s, p = clip[order], frame[order], time_s[order], p[order]
@@ -77,9 +78,9 @@ def read_traces(file: TableFile, finding: Finding) -> TraceTable:
 class _Cells:
     """A sheet's columns as arrays, for tables of millions of rows."""
 
-    def __init__(self, sheet: Sheet, columns: list[str]) -> None:
+    def __init__(self, sheet: Sheet, columns: list[str], of_clips: tuple[str, ...]) -> None:
         self._name = sheet.name
-        self._table = _parse(sheet, [*columns, *CLIP_COLUMNS])
+        self._table = _parse(sheet, [*columns, *of_clips])
 
     def clips(self) -> tuple[list[str], NDArray[np.intp]]:
         """The clips' names in order of appearance, and each row's place among them."""

@@ -6,7 +6,7 @@ from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.zones import Zone
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.assessment import assess
 from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
 from lungline.core.reports.exam.content import Report, ReportedClip
@@ -34,7 +34,7 @@ def exam_report(
                 if progress:
                     progress(position, len(exam.clips))
                 analysis = library.analysis(clip.id, models)
-            model = ModelReading(analysis, points, bool(library.corrections.override(clip.id)))
+            model = assess(analysis, points, override=bool(library.corrections.override(clip.id)))
         except MediaError as failure:
             error = str(failure)
         return ReportedClip(

@@ -116,8 +116,8 @@ def test_the_heatmap_is_in_register_and_a_quiet_frame_looks_quiet(page, review, 
     clip, newer = add_clip(), add_clip()
     player = review(clip, frame=10)
     player.expect_paused_on(10)
-    expect(player.root.locator(".values")).to_contain_text("Lines (estimate)2")
-    expect(player.card()).to_contain_text("Estimate: mild, with 2 lines over 12% of the pleural")
+    expect(player.root.locator(".values")).to_contain_text("In a rib space (estimate)2")
+    expect(player.card()).to_contain_text("2 lines in one rib space, over 12% of the pleural")
     for box in player.root.locator(".layers input:checked:visible").all()[::-1]:
         box.uncheck()
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.files import checksum
 from lungline.core.inference.analyser import analyse_clip
@@ -21,6 +21,7 @@ from lungline.core.store.presets import Preset
 from lungline.core.workflows.door.actor import code_name
 from tests.browser.bedside import read_as, settle
 from tests.browser.player import PlayerPage
+from tests.findings import MODELLED
 
 SEEDS = itertools.count(1)
 

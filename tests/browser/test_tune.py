@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.cohort_sources import reference_cohort
 from lungline.core.evaluation.decision import Decision
@@ -15,6 +15,7 @@ from tests.browser.bedside import settle_library
 from tests.browser.player import PlayerPage
 from tests.browser.tuning import TunePage
 from tests.evaluation.cohorts import cohort_of, made_up_cases, write_tables
+from tests.findings import MODELLED
 from tests.reports.pdfs import pages_of
 
 B = Finding.B_LINES

@@ -11,7 +11,7 @@ from sklearn import metrics as reference
 
 from lungline.core.cli.main import main
 from lungline.core.clinical.calls import call, clip_score
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.inference.models import shipped_models
@@ -21,6 +21,7 @@ from lungline.core.scoring.clip_score import score_clip
 from lungline.core.simulation.phantom import Scene, simulate
 from lungline.core.tables.catalogue import read_catalogue
 from tests.evaluation.cohorts import made_up_cases, write_tables
+from tests.findings import MODELLED
 from tests.reports.pdfs import pages_of
 
 B = Finding.B_LINES

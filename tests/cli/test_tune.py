@@ -5,11 +5,12 @@ import pytest
 from click.testing import CliRunner
 
 from lungline.core.cli.main import main
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import read_catalogue
 from tests.evaluation.cohorts import made_up_cases, write_tables
+from tests.findings import MODELLED
 from tests.reports.pdfs import pages_of
 
 

@@ -6,11 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lungline.core.clinical.calls import average_call, call, clip_score
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.rules import NEVER
 from lungline.core.clinical.trace import Trace
 from lungline.core.errors import LunglineError
+from tests.findings import MODELLED
 
 B, C = Finding.B_LINES, Finding.CONSOLIDATION
 NAN = math.nan

@@ -6,7 +6,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.cohort import Case, Cohort
 from lungline.core.tables.csv_writer import write_table
-from lungline.core.tables.trace_rows import TRACE_COLUMNS, trace_rows
+from lungline.core.tables.trace_rows import trace_columns, trace_rows
 
 
 def made_up_cases(clips=120, frames=50, signal=2.0, clips_a_patient=3, seed=0):
@@ -36,7 +36,7 @@ def write_tables(folder, cases, finding=Finding.B_LINES, version="v1"):
         for case in cases
         for row in trace_rows(case.name, {finding: case.trace}, {finding: version}, case.sha256)
     )
-    write_table(traces, TRACE_COLUMNS, rows)
+    write_table(traces, trace_columns([finding]), rows)
     answers = [
         {
             "file": c.name,

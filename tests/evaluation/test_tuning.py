@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import MODELLED
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.errors import LunglineError
@@ -13,6 +12,7 @@ from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.goals import Aim, Goal, choose
 from lungline.core.evaluation.grid import Grid
 from tests.evaluation.cohorts import cohort_of, made_up_cases
+from tests.findings import MODELLED
 
 BALANCE = Goal(Aim.BALANCE)
 

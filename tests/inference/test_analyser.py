@@ -5,9 +5,11 @@ import pytest
 
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analyser import StreamAnalyser, analyse_clip, analyse_frames
 from lungline.core.inference.analysis import Analysis
-from lungline.core.inference.lines import Grade, estimate_burden, lines_in
+from lungline.core.inference.assessment import assess
+from lungline.core.inference.lines import marks
 from lungline.core.inference.models import shipped_models
 from lungline.core.inference.views import View
 from lungline.core.media.frame import Frame
@@ -63,15 +65,16 @@ def test_heat_and_marks_lie_on_the_bright_line():
     u = (deep.argmax() + 0.5) / len(deep)
     heat = analysis.maps["b_lines"][frame].sum(axis=0)
     assert abs((heat.argmax() + 0.5) / len(heat) - u) < 0.09
-    assert min(abs(mark.u - u) for mark in lines_in(analysis, frame)) < 0.04
+    assert min(abs(mark.u - u) for mark in marks(analysis.line_profile[frame])) < 0.04
 
 
 def test_only_a_clip_with_lines_is_graded(with_lines, without_lines):
     t = shipped_models().default_point(Finding.B_LINES).t
     # The phantom has three lines in each rib space, and shows parts of three spaces.
-    assert 4 <= estimate_burden(with_lines, t).max_count <= 9
-    assert estimate_burden(with_lines, t).grade in (Grade.MODERATE, Grade.SEVERE)
-    assert estimate_burden(without_lines, 0.9).grade is None
+    points = {Finding.B_LINES: OperatingPoint(t, 3)}
+    assert assess(with_lines, points).answers[Finding.B_LINE_COUNT] == 2
+    assert assess(with_lines, points).count.grade >= 1
+    assert assess(without_lines, points).count is None
 
 
 def test_pushing_frames_one_by_one_equals_the_threaded_path(frames, with_lines):
@@ -93,7 +96,7 @@ def test_black_frames_get_no_answer():
     analysis = analyse_frames(Frame(index, index / 20, black) for index in range(30))
     assert b_line_call(analysis).positive is None
     assert analysis.beam_at(3) is None
-    assert lines_in(analysis, 3) == []
+    assert marks(analysis.line_profile[3]) == []
     assert_same(Analysis.from_bytes(analysis.to_bytes()), analysis)
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.inference.card import Card, Task
 from lungline.core.inference.classifier import Classifier, logistic
 from lungline.core.inference.inputs import brighter_side_first
 from lungline.core.inference.models import shipped_models
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
+from tests.findings import MODELLED
 
 
 @pytest.fixture(scope="module")

@@ -4,18 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from lungline.core.clinical.findings import Finding
-from lungline.core.inference.analysis import Analysis, FrameResult
-from lungline.core.inference.lines import (
-    CENTRE,
-    COVER,
-    DEPTH,
-    PLEURA,
-    Grade,
-    estimate_burden,
-    marks,
-)
-from lungline.core.inference.views import View
+from lungline.core.inference.lines import CENTRE, COVER, DEPTH, PLEURA, count_frames, marks
 
 
 def profile(*spans):
@@ -28,12 +17,8 @@ def profile(*spans):
     return values
 
 
-def clip(profiles, p=0.9):
-    results = [
-        FrameResult(i, i / 20, False, False, None, View.LUNG, {"b_lines": p}, line_profile=values)
-        for i, values in enumerate(profiles)
-    ]
-    return Analysis.from_results(results, {Finding.B_LINES: "test"})
+def count(profiles):
+    return count_frames(np.array(profiles)).of_clip(np.ones(len(profiles)))
 
 
 def test_a_mark_has_its_lines_place_width_and_start():
@@ -48,28 +33,29 @@ def test_touching_lines_share_their_band():
 @pytest.mark.parametrize(
     ("spans", "grade"),
     [
-        ([], None),
-        ([(10, 12), (20, 22)], Grade.MILD),
-        ([(10, 12), (20, 22), (30, 32)], Grade.MODERATE),
-        ([(8, 30)], Grade.SEVERE),
+        ([(10, 12), (20, 22)], "(mild)"),
+        ([(10, 12), (20, 22), (30, 32)], "(moderate)"),
+        ([(8, 30)], "(severe)"),
     ],
 )
 def test_grades_follow_the_paper(spans, grade):
-    assert estimate_burden(clip([profile(*spans)] * 5), 0.5).grade is grade
+    assert str(count([profile(*spans)] * 5)).endswith(grade)
 
 
 def test_one_odd_frame_does_not_raise_the_count():
     frames = [profile((10, 12))] * 5 + [profile((10, 12), (20, 22), (30, 32))]
-    assert estimate_burden(clip(frames), 0.5).max_count == 1
+    assert count(frames).lines == 1
 
 
-def test_frames_below_t_count_for_nothing():
-    assert not estimate_burden(clip([profile((10, 12))] * 5, p=0.4), 0.5).counts.any()
+def test_a_band_is_confluent_only_if_its_lines_do_not_explain_its_width():
+    assert not count([profile((10, 15), (16, 21))]).confluent
+    assert count([profile((10, 21))]).confluent
+    assert count([profile((36, 47))]).confluent
 
 
 @given(arrays(np.uint8, (48, 4), fill=st.nothing()))
-def test_any_profile_gives_as_many_marks_as_its_count_within_the_beam(values):
+def test_no_profile_counts_more_lines_than_it_marks_within_the_beam(values):
     found = marks(values)
-    assert len(found) == estimate_burden(clip([values]), 0.5).counts[0]
+    assert len(found) >= count_frames(values[None]).lines[0] >= min(len(found), 1)
     assert all(0 < mark.u < 1 and mark.width > 0 for mark in found)
     assert sum(mark.width for mark in found) <= 1 + 1e-9

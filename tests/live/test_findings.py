@@ -3,11 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.views import View
 from lungline.core.live.findings import HOLD_S, RECENT_S, Findings
+from tests.findings import MODELLED
 
 FPS = 20
 POINT = OperatingPoint(0.5, 3)
@@ -29,7 +30,7 @@ class Scan:
         return self
 
     def read(self, finding=Finding.B_LINES, point=POINT):
-        return self.findings.read(finding, point)
+        return self.findings.read({finding: point})[finding]
 
 
 def test_the_current_run_counts_up_to_a_positive():

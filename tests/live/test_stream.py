@@ -14,7 +14,7 @@ from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.analysis import FrameResult
 from lungline.core.inference.views import View
 from lungline.core.live.corners import ScreenCorners
-from lungline.core.live.display import Heat, Settings, annotate
+from lungline.core.live.display import Settings, annotate
 from lungline.core.live.findings import LiveFinding
 from lungline.core.live.inbox import Arrival, Ending, Inbox
 from lungline.core.live.recorder import MAX_SECONDS, Recorder
@@ -175,7 +175,7 @@ def test_boxes_go_on_the_positive_frames_of_a_positive_stream(p, video_is_positi
     drawn = annotate(
         pixels,
         replace(result, p={finding: p}),
-        Settings({finding: OperatingPoint(0.5, 5)}, Heat.OFF),
+        Settings({finding: OperatingPoint(0.5, 5)}, heat=""),
         {finding: LiveFinding(Call(finding, video_is_positive, 0.5, ""), 0, 5)},
     )
     assert drawn.any() == boxed

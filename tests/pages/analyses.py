@@ -3,11 +3,11 @@
 import numpy as np
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
-from lungline.core.clinical.findings import MODELLED
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.lines import CENTRE, COVER, DEPTH, PLEURA
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
+from tests.findings import MODELLED
 
 SIZE = (320, 240)
 BEAM = Beam.fan(SIZE, apex=(160, -40), half_angle_rad=0.55, near=70, far=270)

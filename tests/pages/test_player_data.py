@@ -5,17 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
+from lungline.core.inference.assessment import assess
 from lungline.core.inference.nameless import withheld
 from lungline.core.inference.views import View
 from lungline.core.media.frame import Frame
+from lungline.pages.components.common.message import pack
 from lungline.pages.components.player.m_mode import m_mode_strip
-from lungline.pages.components.player.message import pack
 from lungline.pages.components.player.parts import evidence_id, evidence_part, strip_part
 from lungline.pages.components.player.playable import Playable
 from lungline.pages.components.player.verdicts import verdicts
+from tests.findings import MODELLED
 from tests.pages import analyses
 from tests.pages.analyses import BEAM, FRAMES, SIZE, known_analysis
 
@@ -23,7 +25,7 @@ POINTS = dict.fromkeys(MODELLED, OperatingPoint(0.5, 3))
 
 
 def shown(points=POINTS, counted=None, override=False):
-    return verdicts(known_analysis(), points, counted or {}, override)
+    return verdicts(assess(known_analysis(), points, override=override, counted=counted))
 
 
 def frames_of(flags):
@@ -42,6 +44,13 @@ def test_frames_above_t_are_marked_even_when_no_run_reaches_tau():
     assert trace["runs"] == []
 
 
+def test_a_frozen_stretch_is_marked_as_such_and_not_as_evidence():
+    repeat = np.isin(np.arange(FRAMES), [3, *range(12, 20)])
+    trace = verdicts(assess(replace(known_analysis(), repeat=repeat), POINTS))["traces"][0]
+    assert frames_of(trace["frozen"]) == list(range(12, 20))
+    assert (frames_of(trace["above"]), trace["runs"]) == ([10, 11], [])
+
+
 def test_lines_are_marked_only_in_frames_that_reach_t():
     assert frames_of(shown()["lineCounts"] == 2) == list(analyses.B_LINE_FRAMES)
     assert frames_of(shown({Finding.B_LINES: OperatingPoint(0.95, 1)})["lineCounts"]) == [14]
@@ -49,7 +58,7 @@ def test_lines_are_marked_only_in_frames_that_reach_t():
 
 def test_boxes_show_only_on_the_positive_frames_of_a_positive_clip():
     assert frames_of(shown()["boxFrames"]) == list(analyses.CONSOLIDATED_FRAMES)
-    assert "boxFrames" not in shown({Finding.CONSOLIDATION: OperatingPoint(0.5, 60)})
+    assert not shown({Finding.CONSOLIDATION: OperatingPoint(0.5, 60)})["boxFrames"].any()
 
 
 def test_refused_frames_get_no_overlay_until_overridden():

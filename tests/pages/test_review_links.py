@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.pages.components.review.links import Link
+from tests.findings import MODELLED
 
 USUAL = dict.fromkeys(MODELLED, OperatingPoint(0.5, 3))
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from lungline.core.clinical.findings import MODELLED
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.lines import CENTRE, COVER, DEPTH, PLEURA
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
+from tests.findings import MODELLED
 from tests.store.made import SIDE
 
 POINTS = dict.fromkeys(MODELLED, OperatingPoint(0.5, 3))

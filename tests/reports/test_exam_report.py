@@ -11,8 +11,9 @@ import pydicom
 import pypdfium2
 import pytest
 
+from lungline.core.clinical.cautions import Caution
 from lungline.core.clinical.exam import BLines, ZoneReading
-from lungline.core.clinical.findings import NOT_ASSESSED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.inference.models import load_models, shipped_models
@@ -123,9 +124,9 @@ def test_the_pdf_keeps_the_clinicians_findings_apart_from_the_models(report):
     assert "3 or more B-lines Not seen in R1 Not assessed: R2, R3, R4 Not assessed" in clinician
     assert "No B-lines, effusion Note: **bold** {nb}" in clinician
     assert "detected" not in clinician
-    assert "R2 B-lines detected. Estimate: 3 lines in one rib space." in model
+    assert "R2 B-lines detected. Estimate: 3 lines in one rib space," in model
     assert "L1 Not assessable." in model
-    assert NOT_ASSESSED in model and "t = 0.5, τ = 3 (150 ms at 20 fps)" in model
+    assert "pneumothorax are not assessed" in model and "t = 0.5, τ = 3 (150 ms at 20 fps)" in model
     assert all(version in model for version in report.models.versions.values())
     assert all("Иванова" in page and "山田" in page for page in pages)
     assert "normal" not in " ".join(pages).lower()
@@ -289,7 +290,7 @@ def test_an_illegal_value_in_the_source_is_repaired_or_left_out(
     report = bench.report()
     content = ReportFormat.DICOM.render(report)
     assert pydicom.dcmread(io.BytesIO(content))[keyword].value == written
-    warnings = [caution for caution in report.cautions if "PACS" in caution]
+    warnings = [text for text, _ in report.cautions if "PACS" in text]
     assert [w.split(": ")[-1] for w in warnings] == ([f"{warned_of}."] if warned_of else [])
     assert validator_errors(content, tmp_path) == []
 
@@ -305,7 +306,7 @@ def test_an_illegal_study_uid_gets_a_lasting_stand_in_of_its_own():
 def test_the_report_on_an_old_scanners_file_passes_the_validator(public_data, tmp_path):
     report = report_on_files([public_data / "dicom/color-px.dcm"], shipped_models(), POINTS)
     assert report.study_uid.startswith("999.")
-    assert any(caution.endswith(": study UID.") for caution in report.cautions)
+    assert any(caution.text.endswith(": study UID.") for caution in report.cautions)
     assert validator_errors(ReportFormat.DICOM.render(report), tmp_path) == []
 
 
@@ -329,7 +330,7 @@ def test_a_stray_dicom_clip_does_not_take_an_exam_into_its_patients_study(bench,
 def test_a_clip_from_another_study_is_named(bench, tmp_path):
     for seed, (code, study) in enumerate({"R1": "1.2.4", "R2": "1.2.3", "R3": "1.2.3"}.items()):
         bench.add(code, dicom_clip(tmp_path / f"{code}.dcm", seed, StudyInstanceUID=study))
-    assert "From another DICOM study than the rest: R1." in bench.report().cautions
+    assert Caution("From another DICOM study than the rest: R1.") in bench.report().cautions
     assert {study.study_instance_uid for study in source_study(bench.report())} == {"1.2.3"}
 
 
@@ -352,7 +353,7 @@ def test_files_take_their_patient_from_dicom_only_when_all_name_the_same(tmp_pat
     assert (alone.patient, alone.cautions) == ("P-77", [])
     assert (mixed.patient, mixed.cautions) == (
         "",
-        ["These files do not all name the same patient."],
+        [Caution("These files do not all name the same patient.")],
     )
 
 

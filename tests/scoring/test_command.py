@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from lungline.core.cli.main import main
 from lungline.core.clinical.calls import clip_score
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.models import shipped_models
 from lungline.core.paths import ROOT
@@ -19,6 +19,7 @@ from lungline.core.scoring.clip_score import score_clip
 from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
 from lungline.core.tables.trace_table import read_traces
+from tests.findings import MODELLED
 from tests.media.making import read, write_clip
 from tests.scoring.rows import rows
 

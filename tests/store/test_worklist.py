@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.models import Models
 from lungline.core.inference.views import View
@@ -20,6 +20,7 @@ from lungline.core.workflows.door.worklist import (
     Query,
 )
 from lungline.core.workflows.library_cohort import library_cohort
+from tests.findings import MODELLED
 from tests.store.doors import door_at
 from tests.store.made import add_scored, analysis_with, insert_clip
 

@@ -8,13 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.errors import LunglineError
 from lungline.core.tables.csv_writer import cell, table_bytes, unescaped, write_table
-from lungline.core.tables.trace_rows import TRACE_COLUMNS, trace_rows
+from lungline.core.tables.trace_rows import trace_columns, trace_rows
 from lungline.core.tables.trace_table import read_traces
+from tests.findings import MODELLED
 
 B = Finding.B_LINES
 HEADER = "file,frame,time_s,p_b_lines\n"
@@ -62,7 +63,7 @@ def test_a_trace_read_back_gives_the_same_call(finding, seed, frames, fps, parti
     p = np.where(rng.random(frames) < 0.2, np.nan, rng.random(frames)).astype(np.float32)
     repeat, after_gap = rng.random((2, frames)) < 0.15
     before = Trace(np.arange(frames) / fps, p, repeat, after_gap, fps, "Too dark", partial)
-    data = table_bytes(TRACE_COLUMNS, trace_rows("=clip é.mp4", {finding: before}))
+    data = table_bytes(trace_columns(MODELLED), trace_rows("=clip é.mp4", {finding: before}))
     after = read_traces(io.BytesIO(data), finding).traces["=clip é.mp4"]
     for t in (0.3, 0.9, *before.p[~np.isnan(before.p)][:3]):
         for tau in (1, 3, 9):
@@ -72,7 +73,7 @@ def test_a_trace_read_back_gives_the_same_call(finding, seed, frames, fps, parti
 
 def test_a_compressed_table_keeps_model_checksum_and_unknown_rate(tmp_path):
     rows = trace_rows("a.dcm", {B: Trace([0, 0.04], [0.5, 0.6])}, {B: "v7"}, sha256="abc")
-    write_table(tmp_path / "traces.csv.gz", TRACE_COLUMNS, rows)
+    write_table(tmp_path / "traces.csv.gz", trace_columns(MODELLED), rows)
     table = read_traces(tmp_path / "traces.csv.gz", B)
     assert (table.versions, table.checksums) == ({"v7"}, {"a.dcm": "abc"})
     assert table.traces["a.dcm"].fps is None

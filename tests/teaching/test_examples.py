@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lungline.core.clinical.findings import MODELLED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.cohort_sources import reference_cohort
@@ -16,6 +16,7 @@ from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.workflows.teaching.examples import Example, Opinion, labelled_examples, opinion
 from lungline.core.workflows.teaching.held_out import teaching_cohorts
 from lungline.core.workflows.teaching.lessons import Pick
+from tests.findings import MODELLED
 from tests.store.doors import door_at
 from tests.store.made import add_scored
 

@@ -2,9 +2,9 @@ from random import Random
 
 import pytest
 
-from lungline.core.clinical.findings import MODELLED
 from lungline.core.workflows.teaching.patients import simulated_patient
 from lungline.core.workflows.teaching.quiz import missed, next_item
+from tests.findings import MODELLED
 from tests.teaching.answers import answered
 
 LABELS = {f"clip{n}": n % 2 == 0 for n in range(12)}

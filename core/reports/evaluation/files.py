@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import NOT_ASSESSED
+from lungline.core.clinical.findings import not_assessed
 from lungline.core.evaluation.model_accuracy import CalibrationBin, Evaluation, Measured
 from lungline.core.evaluation.statistics import Estimate, Metrics, roc
 from lungline.core.files import atomic_write
@@ -96,7 +96,7 @@ def _report(evaluation: Evaluation, sections: Sequence[Section]) -> bytes:
     pdf = Document(
         f"Evaluation: {evaluation.cohort.finding.noun}",
         "Intervals are 95%, from resampling whole patients.",
-        footer=f"{NOT_ASSESSED} {trained}",
+        footer=f"{not_assessed([evaluation.cohort.finding])} {trained}",
     )
     pdf.facts(facts(evaluation))
     if evaluation.cautions:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from lungline.core.clinical.exam import BLines, Exam, ZoneReading
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import Finding, Overlay
 from lungline.core.clinical.zones import Zone
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.assessment import Assessment
 
 LEGEND = "B: B-lines in one rib space. Consol.: consolidation. Score: aeration. ?: not assessed."
 _B_LINES = {BLines.NONE: "No B", BLines.FEW: "1–2 B", BLines.MANY: "3+ B"}
@@ -22,6 +22,7 @@ class Tone(Enum):
     UNKNOWN = auto()
 
 
+_TONES = {Finding.CONSOLIDATION: Tone.CONSOLIDATION}
 _B_LINE_TONES = {
     BLines.NONE: Tone.NOT_DETECTED,
     BLines.FEW: Tone.OTHER_FINDING,
@@ -79,18 +80,26 @@ def _confirmed(reading: ZoneReading) -> Caption:
     return Caption(tuple(lines))
 
 
-def model_caption(model: ModelReading | None) -> Caption:
+def model_caption(model: Assessment | None) -> Caption:
     if model is None:
         return Caption.saying("Cannot", "be read")
-    b_lines, consolidation = model.calls[Finding.B_LINES], model.calls[Finding.CONSOLIDATION]
-    if b_lines.positive is None and consolidation.positive is None:
+    if not model.is_assessable:
         return Caption.saying("Not", "assessable")
-    uncounted = b_lines.positive and model.b_lines is None
-    lines = [("B-lines", Tone.OTHER_FINDING) if uncounted else _b_line_words(model.b_lines)]
-    lines += [("Consol.", Tone.CONSOLIDATION)] * bool(consolidation.positive)
-    lines += [("Consol. ?", Tone.UNKNOWN)] * (consolidation.positive is None)
-    lines += [("Uncertain", Tone.UNKNOWN)] * (b_lines.uncertain or consolidation.uncertain)
+    count, lines = model.answers.get(Finding.B_LINE_COUNT), []
+    for finding, made in model.calls.items():
+        if finding.overlay is Overlay.LINES and (count is not None or not made.positive):
+            lines.append(_b_line_words(None if count is None else list(BLines)[count]))
+        elif made.positive is None:
+            lines.append((f"{_short(finding)} ?", Tone.UNKNOWN))
+        elif made.positive:
+            lines.append((_short(finding), _TONES.get(finding, Tone.OTHER_FINDING)))
+    lines += [("Uncertain", Tone.UNKNOWN)] * any(made.uncertain for made in model.calls.values())
     return Caption(tuple(lines))
+
+
+def _short(finding: Finding) -> str:
+    """A zone has room for about ten letters."""
+    return finding.label if len(finding.label) <= 10 else f"{finding.label[:6].rstrip()}."
 
 
 def _b_line_words(b_lines: BLines | None) -> tuple[str, Tone]:

@@ -8,13 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.cautions import Caution, Mark
 from lungline.core.clinical.exam import Exam, ZoneReading
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.zone_names import PROPOSAL_CAUTION
 from lungline.core.clinical.zones import Protocol, Zone
 from lungline.core.evaluation.training_overlap import ModelsOverlap
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.assessment import Assessment
 from lungline.core.inference.models import Models
 from lungline.core.media.clip import open_clip
 from lungline.core.media.reader import Study
@@ -22,7 +23,11 @@ from lungline.core.store.clips import Clips
 
 from .dicom_values import altered_identifiers
 
-TRAINING_CAUTION = "A model trained on this patient, so it looks better here than on a new one"
+_EXPLAINED = {
+    Mark.SIMULATED: "Simulated, and no evidence about any patient",
+    Mark.OTHER_PATIENT: "Filed under another patient",
+    Mark.TRAINED_ON: "A model trained on this patient, so it looks better here than on a new one",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +40,7 @@ class ReportedClip:
     name: str
     path: Path
     sha256: str | None
-    model: ModelReading | None
+    model: Assessment | None
     error: str = ""
     zone: Zone | None = None
     reading: ZoneReading | None = None
@@ -108,40 +113,40 @@ class Report:
     def _overlap(self) -> ModelsOverlap:
         return ModelsOverlap(self.models, self.clips, self.library)
 
-    def marks(self, clip: ReportedClip) -> list[str]:
+    def marks(self, clip: ReportedClip) -> list[Mark]:
         """What anyone who looks at the clip must know."""
         marks = {
-            "Simulated": clip.simulated,
-            "Training clip": self.trained_on(clip),
-            "Judged as one frame": clip.model and clip.model.traces[Finding.B_LINES].is_still,
-            "Only partly read": clip.model and clip.model.analysis.partial,
-            "View check overridden": clip.model and clip.model.override,
-            "Another patient's clip?": self._is_foreign(clip),
+            Mark.SIMULATED: clip.simulated,
+            Mark.TRAINED_ON: self.trained_on(clip),
+            Mark.OTHER_PATIENT: self._is_foreign(clip),
         }
-        return [mark for mark, applies in marks.items() if applies]
+        of_model = clip.model.marks if clip.model else []
+        return [mark for mark in Mark if marks.get(mark) or mark in of_model]
 
     @property
-    def cautions(self) -> list[str]:
+    def cautions(self) -> list[Caution]:
         """The same for the report as a whole, in sentences."""
         about = {
-            "Simulated, and no evidence about any patient": [c for c in self.clips if c.simulated],
-            "Filed under another patient": list(filter(self._is_foreign, self.clips)),
-            "From another DICOM study than the rest": [
+            Caution(text, mark): [clip for clip in self.clips if mark in self.marks(clip)]
+            for mark, text in _EXPLAINED.items()
+        }
+        about |= {
+            Caution("From another DICOM study than the rest"): [
                 clip
                 for clip in self.clips
                 if clip.study and clip.study.study_instance_uid not in ("", self.study_uid)
             ],
-            TRAINING_CAUTION: list(filter(self.trained_on, self.clips)),
-            "Could not be read": [clip for clip in self.clips if clip.error],
-            "Not on the chest map, for want of a name that alone points to a zone": [
+            Caution("Could not be read"): [clip for clip in self.clips if clip.error],
+            Caution("Not on the chest map, for want of a name that alone points to a zone"): [
                 clip for clip in self.clips if self.protocol and not clip.zone
             ],
         }
-        cautions = [
-            f"{text}: {', '.join(map(self.label, clips))}."
-            for text, clips in about.items()
+        on_clips = [
+            Caution(f"{text}: {', '.join(map(self.label, clips))}.", mark)
+            for (text, mark), clips in about.items()
             if clips
         ]
+        cautions = []
         if altered := self.sources and altered_identifiers(self.sources[0]):
             cautions.append(
                 "Too long or not valid to be copied as it is to a DICOM report, which a PACS may "
@@ -151,7 +156,7 @@ class Report:
             cautions.append("These files do not all name the same patient.")
         if self.exam is None and self.protocol:
             cautions.append(f"Zones are proposed from file names. {PROPOSAL_CAUTION}")
-        return cautions
+        return [*on_clips, *map(Caution, cautions)]
 
     def _is_foreign(self, clip: ReportedClip) -> bool:
         return bool(self.exam and clip.patient and clip.patient != self.exam.patient)

@@ -2,7 +2,7 @@
 
 from lungline.core.clinical.exam import ZONE_RULE, Exam, Sign
 from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE, conclusion, coverage, tally
-from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, UNCERTAIN, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.zones import Side
 from lungline.core.reports.pdf import INK, MUTED, ORANGE, Document
 
@@ -18,7 +18,7 @@ def as_pdf(report: Report) -> bytes:
     pdf = Document(report.title, about, footer=report.patient and f"Patient: {report.patient}")
     pdf.facts(_facts(report))
     if report.cautions:
-        pdf.callout("Read this first", report.cautions, MUTED)
+        pdf.callout("Read this first", [caution.text for caution in report.cautions], MUTED)
     if exam:
         _clinician(pdf, exam)
         _zone_table(pdf, report, exam)
@@ -70,7 +70,7 @@ def _zone_table(pdf: Document, report: Report, exam: Exam) -> None:
             continue
         note = clip.reading.note and f"Note: {' '.join(clip.reading.note.split())}"
         said = "\n".join(filter(None, [clip.reading.summary, clip.reading.caution, note]))
-        differences = clip.model.differences(clip.reading) if clip.model else []
+        differences = clip.model.differences(clip.reading.answers) if clip.model else []
         rows.append([str(zone), said, ", ".join(finding.label for finding in differences)])
     pdf.grid(rows, widths=(24, 55, 23), size=8)
 
@@ -78,7 +78,7 @@ def _zone_table(pdf: Document, report: Report, exam: Exam) -> None:
 def _models(pdf: Document, report: Report) -> None:
     pdf.heading("Model's findings", room=35 + (pdf_chest.ROOM if report.protocol else 0))
     pdf.paragraph(
-        f"These are suggestions, and count toward no summary. {NOT_ASSESSED} "
+        f"These are suggestions, and count toward no summary. {report.models.scope} "
         "Numbers of B-lines are estimates that have not been checked against clinicians' counts."
     )
     pdf.facts(
@@ -89,16 +89,14 @@ def _models(pdf: Document, report: Report) -> None:
         captions = {zone: model_caption(clip.model) for zone, clip in report.by_zone.items()}
         pdf_chest.draw_chest(pdf, report.protocol, captions, confirmed=False)
     if report.clips:
-        rows = [["Clip", *(finding.label for finding in MODELLED)]]
+        rows = [["Clip", *(finding.label for finding in report.points)]]
         for clip in report.clips:
             name = report.label(clip) if report.exam else f"{report.label(clip)} · {clip.name}"
-            rows.append([name, *(_call_words(clip, finding) for finding in MODELLED)])
-        pdf.grid(rows, widths=(1, 8, 6) if report.exam else (5, 6, 5), size=8)
+            rows.append([name, *(_call_words(clip, finding) for finding in report.points)])
+        pdf.grid(rows, widths=(1 if report.exam else 5, *[6] * len(report.points)), size=8)
 
 
 def _call_words(clip: ReportedClip, finding: Finding) -> str:
     if clip.model is None:
         return "Could not be read"
-    made = clip.model.calls[finding]
-    count = clip.model.count_text if finding is Finding.B_LINES else ""
-    return " ".join(filter(None, [f"{made.headline}.", count, f"{UNCERTAIN}." * made.uncertain]))
+    return f"{clip.model.calls[finding].headline}. {clip.model.remarks(finding)}".strip()

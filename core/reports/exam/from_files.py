@@ -12,7 +12,7 @@ from lungline.core.clinical.zone_names import propose
 from lungline.core.clinical.zones import Protocol
 from lungline.core.files import checksum
 from lungline.core.inference.analyser import Progress, analyse_clip
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.assessment import assess
 from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
 
@@ -63,7 +63,7 @@ def _reported(
     progress: Progress | None,
 ) -> ReportedClip:
     try:
-        model = ModelReading(analyse_clip(path, models, progress=progress), points)
+        model = assess(analyse_clip(path, models, progress=progress), points)
     except MediaError as error:
         return ReportedClip(path.name, path, None, None, str(error))
     clip = ReportedClip(path.name, path, checksum(path), model, simulated=simulated)

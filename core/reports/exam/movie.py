@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from lungline.core.errors import LunglineError
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.assessment import Assessment
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import ASSUMED_FPS
 from lungline.core.media.video import write_video
@@ -21,7 +21,7 @@ SLOWEST_FPS, FASTEST_FPS = 10.0, 60.0
 SHORTEST_S = 2.0
 
 
-def readable_clips(report: Report) -> list[tuple[ReportedClip, ModelReading]]:
+def readable_clips(report: Report) -> list[tuple[ReportedClip, Assessment]]:
     readable = [(clip, clip.model) for clip in report.clips if clip.model]
     if not readable:
         raise LunglineError("There is no readable clip to make a video of.")
@@ -37,7 +37,7 @@ def write_mp4(report: Report, file: BinaryIO) -> None:
 
 
 def _frames(
-    report: Report, clip: ReportedClip, model: ModelReading, fps: float
+    report: Report, clip: ReportedClip, model: Assessment, fps: float
 ) -> Iterator[np.ndarray]:
     slide, time_s = Slide(report, clip, model), model.analysis.time_s
     end_s = max(time_s[-1] + 1 / (model.analysis.fps or ASSUMED_FPS), SHORTEST_S)

@@ -7,18 +7,19 @@ from itertools import islice
 import numpy as np
 from PIL import Image
 
-from lungline.core.clinical.findings import MODELLED, Finding
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.assessment import Assessment
 from lungline.core.inference.nameless import why_withheld
 from lungline.core.media.clip import open_clip
-from lungline.core.reports.pdf import GREEN, MUTED, ORANGE, PINK, Document
+from lungline.core.reports.colours import on_paper
+from lungline.core.reports.pdf import GREEN, MUTED, Document
 from lungline.core.reports.pdf_plot import Axis, Series, plot
 
 from .content import Report, ReportedClip
 from .pictures import beam_picture
 
 _SIDE, _GAP = 36, 1.5
-_INKS = {Finding.B_LINES: ORANGE, Finding.CONSOLIDATION: PINK}
+_ABREAST = 2  # The findings whose key frames and traces fit across the page.
 ROOM = _SIDE + 27
 
 
@@ -32,26 +33,30 @@ def draw_evidence(pdf: Document, report: Report, clip: ReportedClip) -> None:
     if clip.model is None:
         pdf.paragraph(clip.error)
         return
-    top = pdf.y
-    _key_frames(pdf, clip, clip.model, top)
-    _traces(pdf, clip.model, pdf.l_margin + 3 * (_SIDE + _GAP), top)
-    pdf.set_y(top + _SIDE + 5)
-    for finding, made in clip.model.calls.items():
-        count = clip.model.count_text if finding is Finding.B_LINES else ""
-        thresholds = clip.model.points[finding].describe(finding, clip.model.analysis.distinct_fps)
-        about = f" for {finding.noun}" if made.positive is None else ""
-        said = filter(None, [f"Model: {made.headline}{about}.", made.message, count, thresholds])
-        pdf.paragraph(" ".join(said), size=7.5)
+    model, findings = clip.model, list(clip.model.calls)
+    for first in range(0, len(findings), _ABREAST):
+        if pdf.will_page_break(_SIDE + 5):
+            pdf.add_page()
+        top, abreast = pdf.y, findings[first : first + _ABREAST]
+        _key_frames(pdf, clip, model, abreast, top)
+        _traces(pdf, model, abreast, pdf.l_margin + (1 + _ABREAST) * (_SIDE + _GAP), top)
+        pdf.set_y(top + _SIDE + 5)
+    for finding, made in model.calls.items():
+        thresholds = model.points[finding].describe(finding, model.analysis.distinct_fps)
+        said = [f"Model: {made.title}.", made.message, model.remarks(finding), thresholds]
+        pdf.paragraph(" ".join(filter(None, said)), size=7.5)
         pdf.set_y(pdf.y - 1)
     if clip.reading:
         pdf.paragraph(f"Clinician: {clip.reading.summary}.", size=7.5, colour=GREEN)
 
 
-def _key_frames(pdf: Document, clip: ReportedClip, model: ModelReading, top: float) -> None:
+def _key_frames(
+    pdf: Document, clip: ReportedClip, model: Assessment, findings: list[Finding], top: float
+) -> None:
     """A frame with nothing of the model's on it, then each finding's own."""
     boxed = next((frame for frame, boxes in clip.clinician_boxes.items() if boxes), None)
-    keys = {finding: model.key_frame(finding) for finding in MODELLED}
-    leading = next((f for f in reversed(MODELLED) if model.calls[f].positive), Finding.B_LINES)
+    keys = {finding: model.key_frame(finding) for finding in findings}
+    leading = next((f for f in reversed(findings) if model.calls[f].positive), findings[0])
     panels = [
         ("As scanned", keys[leading], []) if boxed is None else ("Clinician's boxes", boxed, []),
         *((_map_title(model, finding, frame), frame, [finding]) for finding, frame in keys.items()),
@@ -59,10 +64,10 @@ def _key_frames(pdf: Document, clip: ReportedClip, model: ModelReading, top: flo
     wanted = {frame for _, frame, _ in panels}
     with open_clip(clip.path, clip.name) as opened:
         frames = {f.index: f for f in islice(opened.frames(), max(wanted) + 1) if f.index in wanted}
-    for position, (title, index, findings) in enumerate(panels):
+    for position, (title, index, shown) in enumerate(panels):
         left = pdf.l_margin + position * (_SIDE + _GAP)
-        boxes = () if findings else clip.clinician_boxes.get(index, ())
-        picture = beam_picture(frames[index], model, findings, boxes)
+        boxes = () if shown else clip.clinician_boxes.get(index, ())
+        picture = beam_picture(frames[index], model, shown, boxes)
         with pdf.local_context(fill_color="#000000"):
             pdf.rect(left, top, _SIDE, _SIDE, "F")
         if picture is None:
@@ -79,23 +84,25 @@ def _key_frames(pdf: Document, clip: ReportedClip, model: ModelReading, top: flo
         pdf.cell(_SIDE, 3, f"{title}, {frames[index].time_s:.2f} s")
 
 
-def _map_title(model: ModelReading, finding: Finding, frame: int) -> str:
+def _map_title(model: Assessment, finding: Finding, frame: int) -> str:
     return "No map" if np.isnan(model.traces[finding].p[frame]) else f"{finding.label} map"
 
 
-def _traces(pdf: Document, model: ModelReading, left: float, top: float) -> None:
+def _traces(
+    pdf: Document, model: Assessment, findings: list[Finding], left: float, top: float
+) -> None:
     """One above the other, so that they are told apart in black and white too."""
     ticks = _time_ticks(float(model.analysis.time_s[-1]))
-    for row, (finding, trace) in enumerate(model.traces.items()):
-        t = model.points[finding].t
+    for row, finding in enumerate(findings):
+        trace, t = model.traces[finding], model.points[finding].t
         plot(
             pdf,
             (left, top - 5.5 + 19 * row, pdf.w - pdf.r_margin - left + 3, 28.5),
-            Axis("Seconds" if row else "", ticks, "g"),
+            Axis("Seconds" if finding == findings[-1] else "", ticks, "g"),
             Axis(finding.label, (0, 0.5, 1), "g"),
             [
                 Series([0, ticks[-1]], [t, t], colour=MUTED, mark="dashes"),
-                Series(trace.time_s, trace.p, colour=_INKS[finding]),
+                Series(trace.time_s, trace.p, colour=on_paper(finding.colour)),
             ],
         )
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from lungline.core.clinical.boxes import Detection
-from lungline.core.clinical.exam import Exam, Sign, ZoneReading
+from lungline.core.clinical.exam import BLines, Exam, Sign, ZoneReading
 from lungline.core.clinical.exam_summary import (
     CLINICIAN_SCOPE,
     aeration_total,
@@ -15,9 +15,9 @@ from lungline.core.clinical.exam_summary import (
     eight_zone_positive,
     tally,
 )
-from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, Finding
+from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.zones import Side, Zone
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.assessment import Assessment
 from lungline.core.reports.pdf import NOTICE
 from lungline.core.tables.csv_writer import table_bytes
 
@@ -25,14 +25,15 @@ from .content import Report, ReportedClip
 
 FORMAT = 1
 _CALL = ("score", "uncertain", "message", "version", "t", "tau", "tau_ms", "trained_on")
-COLUMNS = (
+_FIRST_COLUMNS = (
     *("patient", "exam", "examined_at", "protocol", "zone", "side", "site", "status"),
     *("file", "sha256", "simulated", "marks", "error"),
     "clinician_positive_zone",
     *(f"clinician_{field.name}" for field in fields(ZoneReading)),
-    *(f"model_{f}{part}" for f in MODELLED for part in ("", *(f"_{name}" for name in _CALL))),
+)
+_LAST_COLUMNS = (
     *("model_zone_estimate", "model_line_count", "model_confluent", "model_view_overridden"),
-    "model_scope",
+    *("model_scope", "model_pleura_share"),
 )
 
 
@@ -40,17 +41,19 @@ def as_csv(report: Report) -> bytes:
     """A zone with no clip has a row too, so that it cannot be overlooked."""
     rows = []
     for zone, clip in _places(report):
-        row = _about(report) | _place(report, zone, clip) | {"model_scope": NOT_ASSESSED}
+        row = _about(report) | _place(report, zone, clip) | {"model_scope": report.models.scope}
         if clip and clip.reading:
             row |= {f"clinician_{name}": value for name, value in _clinician(clip.reading).items()}
         if clip and clip.model:
             row |= {f"model_{name}": value for name, value in _estimate(clip.model).items()}
-            for finding in MODELLED:
+            for finding in clip.model.calls:
                 made = _call(report, clip, clip.model, finding)
                 row[f"model_{finding}"] = made["positive"]
                 row |= {f"model_{finding}_{name}": made[name] for name in _CALL}
         rows.append(row)
-    return table_bytes(COLUMNS, rows)
+    parts = ("", *(f"_{name}" for name in _CALL))
+    calls = [f"model_{finding}{part}" for finding in report.points for part in parts]
+    return table_bytes((*_FIRST_COLUMNS, *calls, *_LAST_COLUMNS), rows)
 
 
 def as_json(report: Report) -> bytes:
@@ -60,10 +63,14 @@ def as_json(report: Report) -> bytes:
         "made_at": report.made_at.isoformat(timespec="seconds"),
         **_about(report),
         "note": report.exam.note if report.exam else "",
-        "cautions": report.cautions,
-        "models": {bundle.card.task: bundle.card.version for bundle in report.models.bundles},
+        "cautions": [caution.text for caution in report.cautions],
+        "models": {
+            task: bundle.card.version
+            for bundle in report.models.bundles
+            for task in report.models.tasks_of(bundle)
+        },
         "thresholds": {finding: asdict(point) for finding, point in report.points.items()},
-        "model_scope": NOT_ASSESSED,
+        "model_scope": report.models.scope,
         "summary": _summary(report.exam) if report.exam else None,
         "clips": [_entry(report, zone, clip) for zone, clip in _places(report)],
     }
@@ -114,28 +121,18 @@ def _clinician(reading: ZoneReading) -> dict[str, Any]:
 
 
 def _call(
-    report: Report, clip: ReportedClip, model: ModelReading, finding: Finding
+    report: Report, clip: ReportedClip, model: Assessment, finding: Finding
 ) -> dict[str, Any]:
-    made, point = model.calls[finding], model.points[finding]
-    tau_ms = point.tau_ms(finding, model.analysis.distinct_fps)
-    return {
-        "positive": made.positive,
-        "headline": made.headline,
-        "score": made.score,
-        "uncertain": None if made.positive is None else made.uncertain,
-        "message": made.message,
-        "version": model.analysis.versions[finding],
-        **asdict(point),
-        "tau_ms": tau_ms and round(tau_ms),
-        "trained_on": finding in report.trained_on(clip),
-    }
+    return model.record(finding) | {"trained_on": finding in report.trained_on(clip)}
 
 
-def _estimate(model: ModelReading) -> dict[str, Any]:
+def _estimate(model: Assessment) -> dict[str, Any]:
+    count = model.answers.get(Finding.B_LINE_COUNT)
     return {
-        "zone_estimate": model.b_lines,
+        "zone_estimate": None if count is None else list(BLines)[count],
         "line_count": model.count and model.count.lines,
         "confluent": model.count and model.count.confluent,
+        "pleura_share": model.count and model.count.pleura_share,
         "view_overridden": model.override,
     }
 
@@ -150,18 +147,18 @@ def _entry(report: Report, zone: Zone | None, clip: ReportedClip | None) -> dict
     if model := clip.model:
         analysis = model.analysis
         entry["model"] = {
-            **{finding: _evidence(report, clip, model, finding) for finding in MODELLED},
+            **{finding: _evidence(report, clip, model, finding) for finding in model.calls},
             **_estimate(model),
             "boxes": _boxes(found for boxes in model.boxes.values() for found in boxes),
             "fps": analysis.fps,
-            "time_s": model.traces[Finding.B_LINES].time_s.tolist(),
+            "time_s": analysis.timing.time_s.tolist(),
             "repeat": analysis.repeat.tolist(),
         }
     return entry
 
 
 def _evidence(
-    report: Report, clip: ReportedClip, model: ModelReading, finding: Finding
+    report: Report, clip: ReportedClip, model: Assessment, finding: Finding
 ) -> dict[str, Any]:
     return _call(report, clip, model, finding) | {
         "key_frame": model.key_frame(finding),

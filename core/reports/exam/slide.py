@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from lungline.core.clinical.findings import MODELLED, NOT_ASSESSED, UNCERTAIN, Finding
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.assessment import Assessment
 from lungline.core.inference.nameless import why_withheld
 from lungline.core.inference.views import View
 from lungline.core.media.frame import Frame, resize
@@ -22,34 +22,37 @@ from .pictures import beam_picture
 
 SIZE = WIDTH, HEIGHT = 1024, 576
 PICTURE_WIDTH = 624
-_LEFT, _RIGHT, _TRACE_HEIGHT = PICTURE_WIDTH + 18, WIDTH - 18, 90
+_LEFT, _RIGHT = PICTURE_WIDTH + 18, WIDTH - 18
+# The height that the findings share, and what each one's words take of it.
+_FINDINGS_HEIGHT, _WORDS_HEIGHT = 390, 66
 
 
 class Slide:
     """What stays the same through one clip is drawn once."""
 
-    def __init__(self, report: Report, clip: ReportedClip, model: ModelReading) -> None:
+    def __init__(self, report: Report, clip: ReportedClip, model: Assessment) -> None:
         self._clip, self._model = clip, model
         self._image = Image.new("RGB", SIZE, colours.BACKGROUND)
         self._pen = ImageDraw.Draw(self._image)
         self._y = 12
         self._trace_tops: list[int] = []
+        self._trace_height = min(max(_FINDINGS_HEIGHT // len(model.calls) - _WORDS_HEIGHT, 0), 90)
         self._write(report.heading(clip), 19, bold=True)
         self._write(" · ".join(report.marks(clip)), 14, colours.UNCERTAIN)
-        for finding in MODELLED:
+        for finding in model.calls:
             self._finding(finding)
         self._y += 10
         reading = clip.reading.summary if clip.reading else "Not confirmed"
         self._write(f"Clinician: {reading}", 15, colours.CLINICIAN)
         self._y = HEIGHT - 44
-        self._write(f"Models: {NOT_ASSESSED}\n{NOTICE}", 11, colours.MUTED)
+        self._write(f"Models: {model.scope}\n{NOTICE}", 11, colours.MUTED)
         self._background = np.array(self._image)
         self._background[:, :PICTURE_WIDTH] = 0
 
     def showing(self, frame: Frame) -> np.ndarray:
         model, canvas = self._model, self._background.copy()
-        # Two heatmaps at once are hard to read, so consolidation's comes only with its call.
-        shown = [f for f in MODELLED if f is Finding.B_LINES or model.calls[f].positive]
+        # Several heatmaps at once are hard to read, so all but the first come only with a call.
+        shown = [f for place, f in enumerate(model.calls) if not place or model.calls[f].positive]
         picture = beam_picture(frame, model, shown, self._clip.clinician_boxes.get(frame.index, ()))
         if picture is not None:
             scale = min((PICTURE_WIDTH - 16) / picture.shape[1], (HEIGHT - 16) / picture.shape[0])
@@ -58,7 +61,7 @@ class Slide:
             canvas[top : top + height, left : left + width] = resize(picture, (width, height))
         # Stamped on the picture itself, so that cropping the video does not lose it.
         stamps = {8: "SIMULATED"} if self._clip.simulated else {}
-        if np.isnan(model.traces[Finding.B_LINES].p[frame.index]):
+        if not model.assessed[frame.index]:
             stamps[HEIGHT - 32] = f"Not assessable: {View(model.analysis.view[frame.index]).reason}"
         elif picture is None:
             stamps[HEIGHT - 32] = f"Not shown: {why_withheld(model.analysis, frame.index)}"
@@ -67,27 +70,27 @@ class Slide:
             canvas[top : top + stamp.shape[0], 8 : 8 + stamp.shape[1]] = stamp
         x = round(float(self._across(np.array(frame.time_s))))
         for top in self._trace_tops:
-            cv2.line(canvas, (x, top), (x, top + _TRACE_HEIGHT), colours.rgb(colours.TEXT), 2)
+            cv2.line(canvas, (x, top), (x, top + self._trace_height), colours.rgb(colours.TEXT), 2)
         return canvas
 
     def _finding(self, finding: Finding) -> None:
         model, made = self._model, self._model.calls[finding]
-        about = f" for {finding.noun}" if made.positive is None else ""
         self._y += 10
         ink = colours.of_call(finding, made.positive)
-        self._write(f"Model: {made.headline}{about}", 17, ink, bold=True)
-        count = model.count_text if finding is Finding.B_LINES else ""
-        self._write(f"{count} {f'{UNCERTAIN}.' * made.uncertain}", 14)
+        self._write(f"Model: {made.title}", 17, ink, bold=True)
+        self._write(model.remarks(finding), 14)
         self._write(model.basis(finding), 11, colours.MUTED)
-        top, bottom = self._y + 4, self._y + 4 + _TRACE_HEIGHT
+        top, bottom = self._y + 4, self._y + 4 + self._trace_height
         self._trace_tops.append(top)
         self._y = bottom + 2
         self._pen.rectangle((_LEFT, top, _RIGHT, bottom), colours.SURFACE)
-        level = bottom - _TRACE_HEIGHT * model.points[finding].t
+        level = bottom - self._trace_height * model.points[finding].t
         for x in range(_LEFT, _RIGHT - 3, 8):
             self._pen.line((x, level, x + 3, level), colours.MUTED)
         trace = model.traces[finding]
-        points = np.column_stack([self._across(trace.time_s), bottom - _TRACE_HEIGHT * trace.p])
+        points = np.column_stack(
+            [self._across(trace.time_s), bottom - self._trace_height * trace.p]
+        )
         for stretch in np.split(points, np.flatnonzero(np.isnan(trace.p))):
             known = stretch[~np.isnan(stretch[:, 1])]
             if len(known) == 1:

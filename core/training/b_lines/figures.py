@@ -6,15 +6,15 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from lungline.core.evaluation.card_figures import resampled_figure
+from lungline.core.inference.assessment import assess
 from lungline.core.inference.card import Figure
-from lungline.core.inference.lines import Grade, estimate_burden, marks, pleural_shares
+from lungline.core.inference.lines import count_frames, marks
 from lungline.core.media.beam import Beam
 from lungline.core.training.shared.held_out import HeldOut, by_cohort
 
 from .examples import paint_example
 
 PAINTED_A_CLIP = 10
-GRADES = [None, *Grade]
 
 
 def line_figures(results: Sequence[HeldOut]) -> Iterator[Figure]:
@@ -25,9 +25,9 @@ def line_figures(results: Sequence[HeldOut]) -> Iterator[Figure]:
             continue
         patients = [result.clip.source.patient for result in rated]
         severity = [int(result.clip.source.columns["severity"]) for result in rated]
-        burdens = [estimate_burden(result.analysis, result.point.t) for result in rated]
+        counts = [assess(r.analysis, {r.finding: r.point}).count for r in rated]
         measured = np.array(
-            [(b.max_count, b.pleural_share, GRADES.index(b.grade)) for b in burdens]
+            [(c.lines, c.pleura_share, c.grade + 1) if c else (0, 0, 0) for c in counts]
         )
         for name, estimates in zip(("count", "pleural share", "grade"), measured.T, strict=True):
             yield resampled_figure(
@@ -57,7 +57,7 @@ def _on_painted_frames(negatives: Sequence[HeldOut]) -> Iterator[Figure]:
                 any(abs(mark.u - line.u) <= max(line.width / 2, 0.03) for mark in found)
                 for line in example.lines
             )
-            shares = pleural_shares(np.stack([profile, example.profile * 255]))
+            shares = count_frames(np.stack([profile, example.profile * 255])).pleura_share
             rows.append((len(example.lines), len(found), hits, abs(shares[0] - shares[1])))
             patients.append(clip.source.patient)
     if not rows:

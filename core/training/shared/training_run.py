@@ -15,7 +15,7 @@ from lungline.core.evaluation.statistics import Estimate, share_of
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
 from lungline.core.tables.csv_writer import Row, write_table
-from lungline.core.tables.trace_rows import HELD_OUT, TRACE_COLUMNS, trace_rows
+from lungline.core.tables.trace_rows import HELD_OUT, trace_columns, trace_rows
 
 from .calibration import Calibration
 from .clips import TrainingClip, readable_clips
@@ -182,6 +182,10 @@ def _write_traces(path: Path, results: Sequence[HeldOut], bundle: Bundle) -> Non
         )
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_table(path, TRACE_COLUMNS, (row for result in results for row in rows(result)))
+    write_table(
+        path,
+        trace_columns(bundle.card.findings),
+        (row for result in results for row in rows(result)),
+    )
     about = path.with_name(path.name.split(".")[0] + ".json")
     about.write_text(json.dumps({"model_version": bundle.card.version}) + "\n")

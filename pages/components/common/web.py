@@ -1,10 +1,15 @@
 """Small browser components, written as plain files with no build step."""
 
+import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
+
+_SHARED = Path(__file__).parent / "script"
+_IMPORT = re.compile(r'^import .* from "[./\w]+\.js";$', re.MULTILINE)
 
 
 def component_beside(module_file: str) -> ComponentRenderer:
@@ -16,6 +21,20 @@ def component_beside(module_file: str) -> ComponentRenderer:
     module = Path(module_file)
     html, css, js = (_read(module.with_suffix(kind)) for kind in (".html", ".css", ".js"))
     return st.components.v2.component(f"lungline_{module.stem}", html=html, css=css, js=js)
+
+
+@cache
+def sources_in(folder: Path, name: str) -> dict[str, Any]:
+    """A component of many modules, with the shared ones.
+
+    Streamlit takes one script, so the modules are joined. Their top-level names must differ.
+    """
+    modules = [path for place in (_SHARED, folder) for path in sorted(place.glob("*.js"))]
+    return {
+        "html": _read(folder / f"{name}.html"),
+        "css": _read(folder / f"{name}.css"),
+        "js": "\n".join(_IMPORT.sub("", _read(module)) for module in modules),
+    }
 
 
 @cache

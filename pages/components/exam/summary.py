@@ -12,7 +12,6 @@ from lungline.core.clinical.zones import Side
 from lungline.core.errors import LunglineError
 from lungline.core.reports import colours
 from lungline.core.reports.exam.captions import LEGEND
-from lungline.core.reports.exam.content import TRAINING_CAUTION
 from lungline.pages.components.common.text import plain
 
 from .chest_map import chest_map
@@ -46,8 +45,8 @@ def summary(opened: OpenExam) -> None:
 
 def _cautions(opened: OpenExam) -> None:
     for caution in opened.report.cautions:
-        if not (opened.hidden and caution.startswith(TRAINING_CAUTION)):
-            st.markdown(f":yellow[:material/warning: {plain(caution)}]")
+        if not (opened.hidden and caution.tells_answer):
+            st.markdown(f":yellow[:material/warning: {plain(caution.text)}]")
 
 
 def conclusion_card(exam: Exam) -> None:

@@ -3,9 +3,8 @@
 import streamlit as st
 
 from lungline.core.clinical.exam_summary import conclusion
-from lungline.core.clinical.findings import NOT_ASSESSED, Finding
 from lungline.core.clinical.zones import Zone
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.assessment import Assessment
 from lungline.core.reports.exam.captions import LEGEND
 from lungline.core.reports.exam.content import ReportedClip
 from lungline.pages.components.common.finding_card import finding_card
@@ -56,7 +55,7 @@ def zones(opened: OpenExam) -> None:
             elif clip.model:
                 _cards(clip.model)
         zone_form(exam, zone, None if is_hidden else clip.model)
-        st.caption(f"Models: {NOT_ASSESSED}")
+        st.caption(f"Models: {opened.report.models.scope}")
 
 
 def _heading(opened: OpenExam, zone: Zone, clip: ReportedClip | None) -> None:
@@ -92,20 +91,17 @@ def _empty_zone(opened: OpenExam, zone: Zone) -> None:
 
 @st.fragment
 @errors_as_messages()
-def _player(clip_id: str, model: ModelReading, blinded: bool) -> None:
+def _player(clip_id: str, model: Assessment, blinded: bool) -> None:
     """Choosing an M-mode line reruns only this."""
     player(
         library_source(clip_id),
-        model.analysis,
-        model.points,
+        model,
         "exam_player",
         blinded=blinded,
-        override=model.override,
         headroom=190,
     )
 
 
-def _cards(model: ModelReading) -> None:
+def _cards(model: Assessment) -> None:
     for finding, made in model.calls.items():
-        details = [model.count_text] if finding is Finding.B_LINES else []
-        finding_card(made, details=details, basis=model.basis(finding))
+        finding_card(made, details=[model.estimate(finding)], basis=model.basis(finding))

@@ -7,7 +7,7 @@ import streamlit as st
 from lungline.core.clinical.exam import AERATION, LONGEST_NOTE, ZONE_RULE, BLines, Exam, ZoneReading
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.zones import Zone
-from lungline.core.inference.model_reading import ModelReading
+from lungline.core.inference.assessment import Assessment
 from lungline.pages.components.common.access import is_local
 from lungline.pages.components.common.page import errors_as_messages
 from lungline.pages.components.common.reading_form import reader_name, set_reader
@@ -39,7 +39,7 @@ _QUESTIONS: dict[str, tuple[str, dict[Any, str], str | None]] = {
 }
 
 
-def zone_form(exam: Exam, zone: Zone, model: ModelReading | None) -> None:
+def zone_form(exam: Exam, zone: Zone, model: Assessment | None) -> None:
     saved = exam.readings.get(zone)
     start = vars(saved) if saved else _suggested(model)
     # A new key starts the form afresh whenever what it starts from has changed.
@@ -69,15 +69,14 @@ def zone_form(exam: Exam, zone: Zone, model: ModelReading | None) -> None:
             st.caption(f":yellow[:material/warning:] {saved.caution}")
 
 
-def _suggested(model: ModelReading | None) -> dict[str, Any]:
+def _suggested(model: Assessment | None) -> dict[str, Any]:
     """The model's answers, less those that it is unsure of."""
     if model is None:
         return {}
-    answers = {
-        Finding.B_LINES: model.b_lines,
-        Finding.CONSOLIDATION: model.calls[Finding.CONSOLIDATION].positive,
-    }
-    return {f.key: a for f, a in answers.items() if not (a is None or model.calls[f].uncertain)}
+    suggested = model.suggestions
+    count = suggested.get(Finding.B_LINE_COUNT)
+    answers = {**suggested, Finding.B_LINES: None if count is None else list(BLines)[count]}
+    return {f.key: answer for f, answer in answers.items() if answer is not None}
 
 
 def _status(saved: ZoneReading | None, is_filled_in: bool) -> str:

@@ -3,8 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from lungline.core.clinical.calls import call
-from lungline.core.clinical.findings import NOT_ASSESSED
+from lungline.core.inference.assessment import assess
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.workflows.door.teaching import Basis
@@ -41,24 +40,25 @@ def simulator(toolbar: DeltaGenerator) -> None:
         clip = simulate(scene_controls(Scene(), CONTROLS, "simulator"), seed)
         analysis = simulated_analysis(clip, models())
         points = {}
-        for finding, version in analysis.versions.items():
+        for finding in analysis.versions:
             with thresholds:
                 st.markdown(f"**{finding.label}**")
-                points[finding] = point = threshold_controls(finding, clip.fps, "simulator")
+                points[finding] = threshold_controls(finding, clip.fps, "simulator")
+        assessment = assess(analysis, points)
+        for finding, made in assessment.calls.items():
             finding_card(
-                call(finding, analysis.trace(finding), point),
+                made,
                 details=[f"Simulator's truth: {Example.of_phantom(finding, clip).reference_text}."],
-                basis=f"Model {version}; {point.describe(finding, clip.fps)}.",
+                basis=assessment.basis(finding),
             )
     with left:
         labels = structure_labels(clip)
         player(
             simulated_source(clip),
-            analysis,
-            points,
+            assessment,
             PLAYER,
             labels=labels,
             headroom=200,
             heat="off",
         )
-        st.caption(f"{BASIS_NOTES[Basis.SIMULATED]} {NOT_ASSESSED}")
+        st.caption(f"{BASIS_NOTES[Basis.SIMULATED]} {assessment.scope}")

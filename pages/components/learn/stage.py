@@ -7,9 +7,9 @@ from itertools import islice
 import numpy as np
 import streamlit as st
 
-from lungline.core.clinical.findings import NOT_ASSESSED
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.assessment import assess
 from lungline.core.inference.models import Models
 from lungline.core.inference.nameless import nameless_picture
 from lungline.core.simulation.phantom import SimulatedClip
@@ -72,7 +72,7 @@ class Stage:
         if isinstance(clip, SimulatedClip):
             beam_alone = simulated_analysis(clip, Models())
             names = structure_labels(clip) if labels else ()
-            player(self.source, beam_alone, {}, PLAYER, labels=names, headroom=headroom)
+            player(self.source, assess(beam_alone, {}), PLAYER, labels=names, headroom=headroom)
         else:
             play_picture(clip.id, headroom)
 
@@ -82,19 +82,20 @@ class Stage:
         finding, clip = self.example.finding, self.example.clip
         player(
             self.source,
-            self.analysis,
-            {finding: point or self.opinion.point},
+            assess(
+                self.analysis,
+                {finding: point or self.opinion.point},
+                override=self.opinion.overridden,
+                counted={finding: self.opinion.trace},
+            ),
             PLAYER,
-            counted={finding: self.opinion.trace},
             labels=structure_labels(clip) if labels and isinstance(clip, SimulatedClip) else (),
             beam_only=not self.example.simulated,
-            override=self.opinion.overridden,
             headroom=headroom,
-            heat=finding,
         )
 
     def model_card(self) -> None:
-        finding_card(self.opinion.call, basis=f"{self.basis()} {NOT_ASSESSED}")
+        finding_card(self.opinion.call, basis=f"{self.basis()} {models().scope}")
 
     def basis(self, point: OperatingPoint | None = None) -> str:
         """The model, its thresholds, and whether it had seen this patient."""

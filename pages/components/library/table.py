@@ -3,6 +3,7 @@
 import base64
 from typing import Any
 
+from lungline.core.clinical.cautions import Mark
 from lungline.core.clinical.findings import Finding
 from lungline.core.reports import colours
 from lungline.core.workflows.door.worklist import Disagreement, Row
@@ -29,9 +30,9 @@ def worklist_table(finding: Finding, rows: list[Row]) -> tuple[str, Any] | None:
 
 def _clip_cells(row: Row) -> dict[str, Any]:
     marks = {
-        "Simulated": row.clip.simulated,
-        "Training clip": row.trained_on,
-        "View check overridden": row.overridden,
+        Mark.SIMULATED: row.clip.simulated,
+        Mark.TRAINED_ON: row.trained_on,
+        Mark.OVERRIDDEN: row.overridden,
     }
     return {
         "id": row.clip.id,

@@ -2,25 +2,31 @@
 
 import streamlit as st
 
-from lungline.core.clinical.findings import Finding
-from lungline.core.live.display import Heat, Settings
+from lungline.core.live.display import Settings
 from lungline.pages.components.common.resources import models
+from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.thresholds import threshold_controls
 
 _PERCENT = round(100 * Settings.opacity)
 
 
 def settings_controls(fps: float | None) -> Settings:
-    findings = list(models().versions)
-    *finding_tabs, heat_tab = st.tabs([*(finding.label for finding in findings), "Heatmap"])
+    findings = models().findings
+    *finding_tabs, heat_tab = st.tabs([*(plain(finding.label) for finding in findings), "Heatmap"])
     points = {}
     for finding, tab in zip(findings, finding_tabs, strict=True):
         with tab:
             points[finding] = threshold_controls(finding, fps, key="live")
-    heats = [h for h in Heat if h is not Heat.CONSOLIDATION or Finding.CONSOLIDATION in findings]
+    heats = {h.name: h.label for finding in findings for h in finding.heatmaps} | {"": "Off"}
     with heat_tab:
-        heat = st.selectbox("Evidence for", heats, key="live_heat", persist_state="session")
+        heat = st.selectbox(
+            "Evidence for",
+            heats,
+            format_func=heats.__getitem__,
+            key="live_heat",
+            persist_state="session",
+        )
         percent = st.slider(
             "Opacity", 0, 100, _PERCENT, 5, "%d%%", key="live_opacity", persist_state="session"
         )
-    return Settings(points, Heat(heat), percent / 100)
+    return Settings(points, heat, percent / 100)

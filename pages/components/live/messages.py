@@ -1,6 +1,5 @@
 """What the live feed and the monitor in the browser say to each other."""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
@@ -13,6 +12,8 @@ from lungline.core.live.display import Display
 from lungline.core.live.stream import LiveStream
 from lungline.core.reports import colours
 from lungline.pages.components.common.finding_card import MARKS
+from lungline.pages.components.common.message import pack
+from lungline.pages.components.common.trace import trace_data
 
 RATE_FROM_FRAMES = 60
 
@@ -31,20 +32,21 @@ def obey(stream: LiveStream, request: dict[str, Any]) -> str | None:
 
 
 def encode(stream: LiveStream) -> bytes:
-    """One line of JSON, then the picture as a JPEG if there is one yet."""
+    """The stream's state, with the picture as a JPEG if there is one yet."""
     # In this order: once there is an ending, the display is the last one.
     ending, display = stream.ending, stream.display
     state: dict[str, Any] = {"ending": ending and asdict(ending)}
     if display:
         versions = stream.models.versions
         state |= {
+            "jpeg": np.frombuffer(display.jpeg, np.uint8),
             "notice": display.notice,
             "simulated": stream.source.simulated,
             "pace": _pace(display),
             "rateKnown": display.scored >= RATE_FROM_FRAMES,
             "findings": [_finding(display, f, versions[f]) for f in display.findings],
         }
-    return json.dumps(state).encode() + b"\n" + (display.jpeg if display else b"")
+    return pack(state)
 
 
 def _pace(display: Display) -> str:
@@ -62,21 +64,15 @@ def _finding(display: Display, finding: Finding, version: str) -> dict[str, Any]
         when = "Held from the last zone."
     elif found.seen_s_ago is not None and found.seen_s_ago >= 1:
         when = f"Last seen {found.seen_s_ago:.0f} s ago."
-    frames, time_s, p, after_gap = trace.counted
-    now_s = trace.time_s[-1] if len(frames) else 0
     return {
         "name": finding,
         "mark": MARKS[call.positive],
         "headline": call.headline,
         "tone": colours.of_call(finding, call.positive),
         "flag": f"? {UNCERTAIN}" if call.uncertain else "",
-        "message": f"{when} {call.message}".strip(),
+        "message": f"{when} {call.message} {found.estimate}".strip(),
         "basis": f"{point.describe(finding, trace.rate)} · model {version}",
         "run": found.run,
         "needed": found.needed,
-        "t": point.t,
-        # Whole numbers are several times quicker to write, and this is sent for every frame.
-        "agoMs": np.rint(1000 * (now_s - time_s)).astype(int).tolist(),
-        "permille": np.floor(1000 * np.nan_to_num(p, nan=-1) + 1e-6).astype(int).tolist(),
-        "gaps": np.flatnonzero(after_gap).tolist(),
+        "trace": trace_data(finding, trace, point.t),
     }

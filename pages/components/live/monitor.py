@@ -2,25 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.live.findings import RECENT_S
 from lungline.core.reports import colours
+from lungline.pages.components.common.trace import COLOURS
+from lungline.pages.components.common.web import sources_in
 
 KEY = "live_monitor"
 _WEB = Path(__file__).parent / "web"
-_RUN_LABELS = {Finding.B_LINES: "Current run", Finding.CONSOLIDATION: "Frames in the last 3 s"}
-
-_SOURCES: dict[str, Any] = {
-    "html": (_WEB / "monitor.html").read_text("utf-8"),
-    "css": (_WEB / "monitor.css").read_text("utf-8"),
-    "js": "\n".join(
-        (_WEB / f"{name}.js").read_text("utf-8") for name in ("camera", "trace", "monitor")
-    ),
-}
 
 
 def requested_run() -> str | None:
@@ -40,7 +32,7 @@ def monitor(
 ) -> None:
     """Show the stream at `feed`. `hint` fills the empty picture, or says why it cannot start."""
     # The cards are styled by page.css, like those on every other page.
-    st.components.v2.component(KEY, isolate_styles=False, **_SOURCES)(
+    st.components.v2.component(KEY, isolate_styles=False, **sources_in(_WEB, "monitor"))(
         key=KEY,
         data={
             "feed": feed,
@@ -49,9 +41,9 @@ def monitor(
             "browserCamera": browser_camera,
             "canStraighten": can_straighten,
             "seconds": RECENT_S,
-            "colours": {"muted": colours.MUTED, "grid": colours.BORDER, "flag": colours.UNCERTAIN},
+            "colours": {**COLOURS, "flag": colours.UNCERTAIN},
             "findings": [
-                {"name": f, "label": f.label, "run": _RUN_LABELS[f], "colour": f.colour}
+                {"name": f, "label": f.label, "run": f.rule.tally_label, "colour": f.colour}
                 for f in findings
             ],
         },

@@ -1,17 +1,15 @@
 """Mounts the player's JavaScript, and sends it each large part only once."""
 
-import re
 from collections.abc import Callable, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import streamlit as st
 
-from .message import pack
+from lungline.pages.components.common.message import pack
+from lungline.pages.components.common.web import sources_in
 
 _WEB = Path(__file__).parent / "web"
-_IMPORT = re.compile(r'^import .* from "\./\w+\.js";$', re.MULTILINE)
 
 
 class Part(NamedTuple):
@@ -31,19 +29,8 @@ def mount(key: str, view: dict[str, Any], parts: Mapping[str, Part]) -> None:
     callbacks: dict[str, Any] = {
         f"on_{event}_change": lambda: None for event in ("missing", "request", "boxes", "mask")
     }
-    component = st.components.v2.component("lungline_player", **_sources())
+    component = st.components.v2.component("lungline_player", **sources_in(_WEB, "player"))
     component(
         key=key, data=pack({"key": key, "view": view | {"ids": ids}, "parts": fresh}), **callbacks
     )
     state[f"{key}_held"] = ids
-
-
-@cache
-def _sources() -> dict[str, Any]:
-    """Streamlit takes one script, so the modules are joined. Their top-level names must differ."""
-    modules = (path.read_text("utf-8") for path in sorted(_WEB.glob("*.js")))
-    return {
-        "html": (_WEB / "player.html").read_text("utf-8"),
-        "css": (_WEB / "player.css").read_text("utf-8"),
-        "js": "\n".join(_IMPORT.sub("", module) for module in modules),
-    }

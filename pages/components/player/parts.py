@@ -12,7 +12,7 @@ import numpy as np
 
 from lungline.core.clinical.boxes import Detection
 from lungline.core.inference.analysis import Analysis
-from lungline.core.inference.lines import lines_in
+from lungline.core.inference.lines import count_frames, marks
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
 from lungline.core.reports import colours
@@ -50,11 +50,13 @@ def evidence_part(analysis: Analysis | None, blinded: bool) -> dict[str, Any]:
     part: dict[str, Any] = {"beams": beams, "heat": {}, "lines": {}, "boxes": {}, "reasons": {}}
     if analysis is None or blinded:
         return part
-    with_lines = np.flatnonzero(analysis.line_profile.any(axis=(1, 2))).tolist()
+    with_lines = np.flatnonzero(count_frames(analysis.line_profile).lines).tolist()
     return part | {
         "heat": _heat(analysis) if beams else {},
         "lines": {
-            frame: [(line.u, line.width, line.top_v) for line in lines_in(analysis, frame)]
+            frame: [
+                (line.u, line.width, line.top_v) for line in marks(analysis.line_profile[frame])
+            ]
             for frame in with_lines
         },
         "boxes": boxes_by_frame(analysis.boxes),

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from lungline.core.clinical.boxes import Detection
-from lungline.core.clinical.findings import Finding
-from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.clinical.trace import Trace
 from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.assessment import Assessment
 from lungline.core.inference.nameless import withheld
 from lungline.core.media.beam import BeamError
 from lungline.core.reports import colours
 from lungline.core.reports.overlay import BOX_COLOURS
+from lungline.pages.components.common.trace import COLOURS
 
 from . import parts
 from .component import Part, mount
@@ -23,14 +22,7 @@ from .source import PictureLabel, PlayerSource
 from .verdicts import verdicts
 
 _STYLE = {
-    "colours": {
-        "b_lines": colours.B_LINES,
-        "clinician": colours.CLINICIAN,
-        "text": colours.TEXT,
-        "muted": colours.MUTED,
-        "surface": colours.SURFACE,
-        "border": colours.BORDER,
-    },
+    "colours": {**COLOURS, "lines": colours.B_LINES, "clinician": colours.CLINICIAN},
     "boxKinds": {label: {"text": label.text, "colour": ink} for label, ink in BOX_COLOURS.items()},
     "stripS": STRIP_S,
 }
@@ -38,52 +30,50 @@ _STYLE = {
 
 def player(
     source: PlayerSource,
-    analysis: Analysis | None,
-    points: Mapping[Finding, OperatingPoint],
+    assessment: Assessment,
     key: str,
     *,
-    counted: Mapping[Finding, Trace] | None = None,
-    counted_note: str = "",
+    note: str = "",
     labels: Sequence[PictureLabel] = (),
     blinded: bool = False,
     beam_only: bool = False,
-    override: bool = False,
     frame: int | None = None,
     headroom: int = 150,
-    heat: str = "b_lines",
+    heat: str | None = None,
     reviewed: Mapping[int, Sequence[Detection]] | None = None,
     link: Mapping[str, str] | None = None,
 ) -> None:
-    """Play a clip, with one trace for each finding in `points`. Playback survives reruns.
+    """Play a clip, with a trace for each finding that was assessed. Playback survives reruns.
 
     Args:
-        counted: Traces to show in place of the analysis's own, as `counted_note` explains.
+        note: Stands under the traces.
         blinded: Send the browser nothing that the models said, and only the pictures that
             `beam_only` would, as a caption may give the answer.
         beam_only: Send the browser only what may be shown without names.
-        override: Count the frames that the view check refused.
         frame: Open paused on this frame.
         headroom: The player fills the window, less this many pixels for the rest of the page.
+        heat: The heatmap to open with, or "off"; by default the first finding's.
         reviewed: Clinicians' boxes by frame. Passing it turns on the box and mask tools, whose
             results come from `edits.edits`.
         link: The query of a link back to this view; the player adds the frame.
     """
+    analysis = assessment.analysis
     beam_only = beam_only or blinded
     if beam_only:
         source = source.without_names(analysis)
-    shown = {"traces": []} if blinded else verdicts(analysis, points, counted or {}, override)
+    shown = {"traces": []} if blinded else verdicts(assessment)
     request = received(key, "request", source)
     view = {
         **_STYLE,
         **shown,
         "source": source.id,
         "simulated": source.simulated,
-        "note": "" if blinded else counted_note,
+        "note": "" if blinded else note,
         "labels": [] if blinded else [_label(label, source, analysis) for label in labels],
         "beamOnly": beam_only,
         "frame": None if frame is None else int(frame),
         "headroom": headroom,
-        "heat": heat,
+        "heat": heat or next(iter(assessment.calls), "off"),
         "reviewed": None if reviewed is None else _reviewed(reviewed),
         "link": link and dict(link),
     }

@@ -9,10 +9,6 @@ from lungline.core.errors import LunglineError
 
 SIMULATED = "simulated"
 
-_POINT_NAMES = {
-    Finding.B_LINES: ("t", "tau"),
-    Finding.CONSOLIDATION: ("consolidation_t", "consolidation_tau"),
-}
 _MAX_TAU = 1000
 
 
@@ -31,7 +27,7 @@ class Link:
         """A link that gives only one of a finding's thresholds takes the other from `usual`."""
         points, problems, frame = {}, [], None
         for finding, point in usual.items():
-            t, tau = _POINT_NAMES[finding]
+            t, tau = _names(finding)
             if t not in query and tau not in query:
                 continue
             try:
@@ -48,9 +44,15 @@ class Link:
     def query(self) -> dict[str, str]:
         values: dict[str, object] = {"clip": self.clip, "frame": self.frame}
         for finding, point in self.points.items():
-            values.update(zip(_POINT_NAMES[finding], (point.t, point.tau), strict=True))
+            values.update(zip(_names(finding), (point.t, point.tau), strict=True))
         values["present"] = 1 if self.present else None
         return {name: str(value) for name, value in values.items() if value is not None}
+
+
+def _names(finding: Finding) -> tuple[str, str]:
+    """As on the command line, the B-lines' thresholds have the short names."""
+    prefix = "" if finding == Finding.B_LINES else f"{finding}_"
+    return f"{prefix}t", f"{prefix}tau"
 
 
 def _point(t: str | float, tau: str | int) -> OperatingPoint:

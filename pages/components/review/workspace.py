@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from lungline.core.inference.assessment import assess
 from lungline.core.workflows.door import ClipRecord
 from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
 from lungline.pages.components.common.reading_form import reading_form
@@ -46,7 +47,7 @@ def _draw(case: OpenClip, place: Place) -> None:
         if hidden:
             first = "Stop presenting and save" if present else "Save"
             st.info(f"{first} a reading to see the model.", icon=":material/visibility_off:")
-        points = {} if hidden else findings(analysis, bool(override))
+        assessment = assess(analysis, {}) if hidden else findings(analysis, bool(override))
         if clip and reviewed is not None:
             correction_controls(case, clip)
         elif override:
@@ -54,16 +55,14 @@ def _draw(case: OpenClip, place: Place) -> None:
     with picture:
         player(
             case.source,
-            analysis,
-            points,
+            assessment,
             _PLAYER,
             blinded=hidden,
             beam_only=present,
-            override=bool(override),
             frame=place.link.frame,
             headroom=42 if present else 138,
             reviewed=reviewed,
-            link=Link(place.clip_id, points=points, present=present).query(),
+            link=Link(place.clip_id, points=assessment.points, present=present).query(),
         )
     with side:
         if clip and not present:

@@ -4,7 +4,6 @@ from html import escape
 
 import streamlit as st
 
-from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.statistics import Estimate, of_100_clips, predictive_values
 from lungline.core.reports import colours
@@ -84,7 +83,7 @@ def hundred_clips(decision: Decision, prevalence: float) -> None:
 
 def _rule(decision: Decision) -> str:
     t, frames = decision.point.t, counted(decision.point.tau, "frame")
-    where = "in a row" if decision.cohort.finding is Finding.B_LINES else "in any 3 s, at 20 fps,"
+    where = decision.cohort.finding.rule.tau_span
     return f"A clip is flagged with {frames} {where} at or above {t:g}."
 
 

@@ -5,6 +5,7 @@ import streamlit as st
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.cohort import Case, Cohort
+from lungline.core.inference.assessment import assess
 from lungline.core.reports import colours
 from lungline.core.tables.catalogue import public_clip
 from lungline.pages.components.common.charts import axis, share_axis, show_chart
@@ -45,12 +46,9 @@ def _viewer(cohort: Cohort, case: Case, point: OperatingPoint) -> None:
     same_model = cohort.model_version == analysis.versions[finding] and not cohort.out_of_fold
     player(
         library_source(clip.id),
-        analysis,
-        {finding: point},
+        assess(analysis, {finding: point}, counted={finding: case.trace}),
         "tune_player",
-        counted={finding: case.trace},
-        counted_note="" if same_model else _OTHER_MODEL,
-        heat=finding,
+        note="" if same_model else _OTHER_MODEL,
         headroom=290,
     )
 

@@ -1,5 +1,9 @@
 // The live monitor. Streamlit only starts and stops it; pictures and findings come over the feed.
 
+import { freshContext } from "../../common/script/drawing.js";
+import { unpack } from "../../common/script/message.js";
+import { TimeAxis, drawTrace } from "../../common/script/trace.js";
+
 const STALE_MS = 1500;
 const CORNERS = 4;
 const monitors = new WeakMap();
@@ -100,11 +104,9 @@ class Monitor {
 
   async receive(socket, message) {
     if (typeof message === "string") return this.askForCorners(JSON.parse(message).refusal);
-    const bytes = new Uint8Array(message);
-    const split = bytes.indexOf(10);
-    const state = JSON.parse(new TextDecoder().decode(bytes.subarray(0, split)));
+    const state = unpack(new Uint8Array(message));
     if (state.findings) {
-      const picture = await createImageBitmap(new Blob([bytes.subarray(split + 1)]));
+      const picture = await createImageBitmap(new Blob([state.jpeg]));
       if (socket === this.socket) this.show(state, picture);
       picture.close();
     }
@@ -156,6 +158,7 @@ class Monitor {
       trace.ariaLabel = `${finding.label}: frame probability over the last seconds`;
       return { finding, card, trace };
     });
+    this.root.style.setProperty("--findings", this.panels.length);
     this.part("cards").replaceChildren(...this.panels.map(({ card }) => card));
     this.part("traces").replaceChildren(...this.panels.map(({ trace }) => trace));
     this.clear();
@@ -180,7 +183,14 @@ class Monitor {
   }
 
   drawTraces() {
-    for (const { trace, finding, state } of this.panels) drawTrace(trace, finding, state, this.data);
+    const { seconds, colours } = this.data ?? {};
+    for (const { trace: canvas, state } of this.panels) {
+      const { pen, width, height } = freshContext(canvas);
+      if (!state) continue;
+      const nowS = state.trace.timeS.at(-1) ?? 0;
+      const trace = { ...state.trace, title: `${state.trace.title}, last ${seconds} s` };
+      drawTrace(pen, trace, new TimeAxis(width, nowS - seconds, nowS), 0, height, colours);
+    }
   }
 
   clear() {

@@ -1,6 +1,6 @@
 // The beam's shape, read from tables that Python computed. Places are fractions of the picture.
 
-import { clamp, lastAtMost } from "./drawing.js";
+import { clamp, lastAtMost } from "../../common/script/drawing.js";
 
 export function beamAt(beams, frame) {
   return beams[lastAtMost(beams.map((beam) => beam.first), frame)];

@@ -2,7 +2,7 @@
 // clinician touches a frame, that frame has its own list, which is shown in their place.
 
 import { boundsOf } from "./beam.js";
-import { TAG_HEIGHT, clamp, nearest, press, square, stroke, tag } from "./drawing.js";
+import { TAG_HEIGHT, clamp, nearest, press, square, stroke, tag } from "../../common/script/drawing.js";
 
 const SMALLEST = 0.015;
 

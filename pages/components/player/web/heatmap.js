@@ -1,7 +1,7 @@
 // A frame's Grad-CAM, moved from beam coordinates into the picture and coloured.
 
 import { fromPicture } from "./beam.js";
-import { clamp } from "./drawing.js";
+import { clamp } from "../../common/script/drawing.js";
 
 const SIDE = 160;
 

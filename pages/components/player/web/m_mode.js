@@ -1,7 +1,7 @@
 // The M-mode tool: one beam line over time, beside the picture. Python samples the strip.
 
 import { fromPicture, toPicture } from "./beam.js";
-import { clamp, clockText, freshContext, lastAtMost, onDrag, stroke, tag } from "./drawing.js";
+import { clamp, clockText, freshContext, lastAtMost, onDrag, stroke, tag } from "../../common/script/drawing.js";
 
 export class MModeTool {
   #u = 0.5;

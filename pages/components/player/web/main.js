@@ -2,11 +2,11 @@
 
 import { beamAt } from "./beam.js";
 import { BoxTool } from "./boxes.js";
-import { onDrag } from "./drawing.js";
+import { onDrag } from "../../common/script/drawing.js";
 import { giveKeysTo, takeKeysFrom } from "./keyboard.js";
 import { MModeTool } from "./m_mode.js";
 import { MaskTool } from "./mask.js";
-import { unpack } from "./message.js";
+import { unpack } from "../../common/script/message.js";
 import { Panel } from "./panel.js";
 import { Picture } from "./picture.js";
 import { Playback } from "./playback.js";

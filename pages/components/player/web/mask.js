@@ -1,7 +1,7 @@
 // The tool that corrects the beam mask. Python turns the handles into the curved outline.
 
 import { boundsOf } from "./beam.js";
-import { clamp, dot, nearest, square, stroke } from "./drawing.js";
+import { clamp, dot, nearest, square, stroke } from "../../common/script/drawing.js";
 import { drawMask } from "./picture.js";
 
 const FIRST_GUESS = { corners: [[0.35, 0.1], [0.65, 0.1], [0.92, 0.75], [0.08, 0.75]], window: [0, 0, 1, 1] };

@@ -1,6 +1,6 @@
 // The column beside the picture: this frame's numbers, and what to draw on it.
 
-import { press } from "./drawing.js";
+import { press } from "../../common/script/drawing.js";
 
 export class Panel {
   heat = null;
@@ -9,9 +9,7 @@ export class Panel {
 
   constructor(player) {
     this.player = player;
-    for (const button of player.findAll("[data-heat]")) {
-      button.onclick = () => this.chooseHeat(button.dataset.heat);
-    }
+    player.find(".heats").onclick = ({ target }) => target.dataset.heat && this.chooseHeat(target.dataset.heat);
     for (const button of player.findAll("button[data-tool]")) {
       button.onclick = () => player.toggleTool(button.dataset.tool);
     }
@@ -42,6 +40,7 @@ export class Panel {
     const has = {
       model: view.traces.length > 0,
       maps: Object.keys(evidence.heat).length > 0,
+      lines: Object.keys(evidence.lines).length > 0,
       beam: evidence.beams.length > 0,
       boxes: view.boxFrames?.includes(1) || Object.keys(view.reviewed ?? {}).length > 0,
       labels: view.labels.length > 0,
@@ -55,11 +54,10 @@ export class Panel {
     }
     for (const section of findAll("[data-panel]")) section.hidden = tools[section.dataset.panel] !== tool;
     for (const button of findAll("button[data-tool]")) press(button, tools[button.dataset.tool] === tool);
-    for (const button of findAll("[data-heat]")) {
-      const name = button.dataset.heat;
-      button.disabled = name !== "off" && !evidence.heat[name];
-      press(button, name === (this.bare ? "off" : this.heat));
-    }
+    const heats = [...Object.entries(evidence.heat).map(([name, { label }]) => [name, label]), ["off", "Off"]];
+    // Building the buttons again would take the focus from one of them.
+    if (`${heats}` !== `${this.heats}`) find(".heats").replaceChildren(...(this.heats = heats).map(heatButton));
+    for (const button of findAll("[data-heat]")) press(button, button.dataset.heat === (this.bare ? "off" : this.heat));
     const legend = find(".legend canvas").getContext("2d");
     const scale = evidence.heat[this.heat]?.scale ?? new Uint8Array(4 * 256);
     legend.putImageData(new ImageData(new Uint8ClampedArray(scale.buffer), 256), 0, 0);
@@ -73,11 +71,17 @@ export class Panel {
       above[frame] ? colour : "",
     ]);
     if (view.lineCounts?.[frame]) {
-      rows.push(["Lines (estimate)", view.lineCounts[frame]]);
+      rows.push(["In a rib space (estimate)", view.lineCounts[frame]]);
       rows.push(["Of the pleura (estimate)", `${view.pleuralPercent[frame]}%`]);
     }
     find(".values").replaceChildren(...rows.map(valueRow));
   }
+}
+
+function heatButton([name, label]) {
+  const button = Object.assign(document.createElement("button"), { textContent: label });
+  button.dataset.heat = name;
+  return button;
 }
 
 function valueRow([name, value, colour = ""]) {

@@ -1,7 +1,7 @@
 // The picture, with everything that is drawn on it.
 
 import { boundsOf, toPicture } from "./beam.js";
-import { TAG_HEIGHT, dot, freshContext, pathThrough, stroke, tag } from "./drawing.js";
+import { TAG_HEIGHT, dot, freshContext, pathThrough, stroke, tag } from "../../common/script/drawing.js";
 import { Heatmap } from "./heatmap.js";
 
 const WHOLE = [0, 0, 1, 1];
@@ -78,7 +78,7 @@ export class Picture {
   #drawLines(pen, beam) {
     const { evidence, view, frame } = this.player;
     if (!view.lineCounts?.[frame]) return;
-    const colour = view.colours.b_lines;
+    const colour = view.colours.lines;
     for (const [u, width, top] of evidence.lines[frame] ?? []) {
       const at = (across, v) => toPicture(beam, across, v);
       const line = this.viewport.path([at(u, top), at(u, 1)]);

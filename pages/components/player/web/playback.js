@@ -1,6 +1,6 @@
 // The video, addressed by the clip's frame numbers. `still` always holds the picture of `frame`.
 
-import { clamp } from "./drawing.js";
+import { clamp } from "../../common/script/drawing.js";
 
 export class Playback {
   frame = 0;

@@ -1,6 +1,6 @@
 // The buttons under the picture.
 
-import { clockText, press } from "./drawing.js";
+import { clockText, press } from "../../common/script/drawing.js";
 
 export class Transport {
   constructor(player) {

@@ -1,4 +1,4 @@
-"""Values and arrays as one block of bytes, which web/message.js reads back."""
+"""Values and arrays as one block of bytes, which script/message.js reads back."""
 
 import json
 import struct
