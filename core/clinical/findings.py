@@ -29,6 +29,8 @@ ABSENT_COLOUR = "#56B4E9"  # Never green, which would read as "healthy".
 
 # A key names columns, options and folders, so it cannot be one that already means something else.
 _KEY = re.compile(r"[a-z][a-z0-9_]{0,39}")
+# A name goes into headings, HTML and Markdown on every page, so it can hold no markup.
+_NAME = re.compile(r"(?=.{1,40}$)[^\W_]([^\W_]|[ ,’()-])*")
 _RESERVED = re.compile(
     r"file|frames?|fps|time_s|patient|reader|note|status|reason|message|scope|view|detector|sha256"
     r"|clip|clip_id|issuer|label|class|read_at|blinded|ruling|confirms|simulated|doubtful_on"
@@ -127,8 +129,13 @@ class Finding(str):
                 f'"{self.key}" cannot name a finding. Use up to 40 small letters, digits and '
                 "underscores, and no name that Lungline's tables already use for a column."
             )
-        if not (0 < len(self.label) <= 60 and re.fullmatch(r"#[0-9A-Fa-f]{6}", self.colour)):
-            raise LunglineError(f"{self.key} needs a short label and a #RRGGBB colour.")
+        if not re.fullmatch(r"#[0-9A-Fa-f]{6}", self.colour):
+            raise LunglineError(f"The colour of {self.key} must be written as #RRGGBB.")
+        names = (self.label, *filter(None, (self.noun, self.opposite)))
+        if not all(map(_NAME.fullmatch, names)):
+            raise LunglineError(
+                f"The names of {self.key} may have up to 40 letters, digits, spaces and hyphens."
+            )
         noun = self.noun or self.label[0].lower() + self.label[1:]
         yes_no = (f"No {noun}", self.label) if self.scale is Scale.YES_NO else ()
         vars(self).update(noun=noun, levels=self.levels or yes_no)

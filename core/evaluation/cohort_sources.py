@@ -70,9 +70,15 @@ def cohort_from_tables(
     return Joined(cohort, matching.problems)
 
 
+def has_reference(finding: Finding, folder: Path = REFERENCE) -> bool:
+    return (folder / f"{finding}.json").exists()
+
+
 @cache
 def reference_cohort(finding: Finding, folder: Path = REFERENCE) -> Cohort:
     """The public clips, each scored by a cross-validation model that never saw its patient."""
+    if not has_reference(finding, folder):
+        raise LunglineError(f"There is no reference cohort for {finding.noun}. Use your own clips.")
     cohort = cohort_from_tables(finding, folder / f"{finding}.csv.gz", CATALOGUE).cohort
     version = json.loads((folder / f"{finding}.json").read_bytes())["model_version"]
     return replace(cohort, name="The reference cohort", model_version=version, out_of_fold=True)

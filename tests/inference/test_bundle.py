@@ -1,14 +1,17 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.files import checksum
+from lungline.core.inference.analyser import analyse_frames
 from lungline.core.inference.bundle import Bundle, BundleError
-from lungline.core.inference.card import Card, Task
+from lungline.core.inference.card import Card, Output, Task
 from lungline.core.inference.models import load_models
 from lungline.core.paths import SHIPPED_MODELS
+from tests.site_finding import brightness_head, scan, write_model
 
 
 @pytest.fixture
@@ -91,3 +94,23 @@ def test_a_file_that_is_no_network_is_refused(copy):
     edit_card(copy, model_sha256=checksum(copy / "model.tflite"))
     with pytest.raises(BundleError, match="cannot be run"):
         _ = load_models(copy).classifiers
+
+
+def test_one_network_serves_several_findings_and_a_single_model_replaces_only_its_own(tmp_path):
+    signs = {"b_lines": 1, "consolidation": -1}
+    outputs = {key: Output(brightness_head(sign), 0.4, 2) for key, sign in signs.items()}
+    named = {f"{key}_evidence": sign for key, sign in signs.items()}
+    both = write_model(tmp_path, named, task="chest", outputs=outputs, declares=())
+    frames = list(scan(bright=True).frames())
+
+    def analysed(*folders):
+        models = load_models(*folders)
+        passes = [classifier.bundle.card.task for classifier in models.classifiers]
+        return analyse_frames(frames, models).p, passes
+
+    p, passes = analysed(both.folder)
+    assert p["b_lines"].min() > 0.5 > p["consolidation"].max()
+    assert passes.count("chest") == 1 and not set(passes) & set(signs)
+    replaced, _ = analysed(SHIPPED_MODELS / "b_lines", both.folder)
+    assert not np.allclose(replaced["b_lines"], p["b_lines"], atol=0.1)
+    np.testing.assert_array_equal(replaced["consolidation"], p["consolidation"])

@@ -120,7 +120,7 @@ def play_picture(clip_id: str, headroom: int) -> None:
     with st.spinner("Analysing the clip…", show_time=True):
         analysis = door().clips.view(clip_id, answers=False).analysis
     source = library_source(clip_id)
-    player(source, analysis, {}, PLAYER, blinded=True, beam_only=True, headroom=headroom)
+    player(source, assess(analysis, {}), PLAYER, blinded=True, beam_only=True, headroom=headroom)
 
 
 def structure_labels(clip: SimulatedClip) -> list[PictureLabel]:

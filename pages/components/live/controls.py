@@ -4,7 +4,6 @@ import streamlit as st
 
 from lungline.core.live.display import Settings
 from lungline.pages.components.common.resources import models
-from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.thresholds import threshold_controls
 
 _PERCENT = round(100 * Settings.opacity)
@@ -12,7 +11,7 @@ _PERCENT = round(100 * Settings.opacity)
 
 def settings_controls(fps: float | None) -> Settings:
     findings = models().findings
-    *finding_tabs, heat_tab = st.tabs([*(plain(finding.label) for finding in findings), "Heatmap"])
+    *finding_tabs, heat_tab = st.tabs([*(finding.label for finding in findings), "Heatmap"])
     points = {}
     for finding, tab in zip(findings, finding_tabs, strict=True):
         with tab:

@@ -10,6 +10,7 @@ from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.cohort_sources import (
     Joined,
     cohort_from_tables,
+    has_reference,
     reference_cohort,
 )
 from lungline.core.evaluation.decision import why_flattered
@@ -35,20 +36,21 @@ def choose_cohort(row: DeltaGenerator) -> Chosen | None:
     finding = row.segmented_control(
         "Finding",
         models().findings,
-        default=Finding.B_LINES,
+        default=models().findings[0],
         required=True,
         format_func=lambda finding: finding.label,
         label_visibility="collapsed",
         key="tune_finding",
         persist_state="session",
     )
+    sources = [_REFERENCE] * has_reference(finding) + [_LIBRARY, _UPLOAD]
     source = row.segmented_control(
         "Cohort",
-        [_REFERENCE, _LIBRARY, _UPLOAD],
-        default=_REFERENCE,
+        sources,
+        default=sources[0],
         required=True,
         label_visibility="collapsed",
-        key="tune_source",
+        key="tune_source" if _REFERENCE in sources else "tune_own_source",
         persist_state="session",
     )
     if source == _REFERENCE:
