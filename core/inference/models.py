@@ -42,7 +42,9 @@ class Models:
     @property
     def key(self) -> str:
         """Changes whenever anything that could change an analysis does."""
-        versions = (self._by_task[task].card.version for task in sorted(self._by_task))
+        # A card can be edited by hand, so its version alone does not vouch for the weights.
+        cards = (self._by_task[task].card for task in sorted(self._by_task))
+        versions = (f"{card.version}@{card.model_sha256[:8]}" for card in cards)
         return "+".join([f"pipeline-{PIPELINE}", *versions])
 
     @property

@@ -6,6 +6,7 @@ work on it at once: each job is claimed first.
 
 import logging
 import threading
+import time
 from contextlib import suppress
 
 from lungline.core.errors import LunglineError
@@ -19,6 +20,8 @@ PAUSED = "jobs.paused"
 
 _LOOK_EVERY_S = 1
 _RETRY_AFTER_S = 30
+# Some file systems time a write only to two seconds, so a second one may not show.
+_SETTLED_NS = 3e9
 
 
 class _InterruptedError(Exception):
@@ -69,8 +72,10 @@ class Worker:
             self._woken.clear()
             self._library.exposures.save()
             try:
-                state = self._library.database.changed_at, self._library.shelf.load().key
-                if state != finished_at and self.work():
+                changed_at = self._library.database.changed_at
+                is_settled = time.time_ns() - changed_at > _SETTLED_NS
+                state = changed_at, self._library.shelf.load().key
+                if state != finished_at and self.work() and is_settled:
                     finished_at = state
                 self.problem = None
             except LunglineError as error:
@@ -79,7 +84,7 @@ class Worker:
                 pass
             except Exception:
                 logging.getLogger(__name__).exception("The library's background work failed")
-                self.problem = "Something went wrong while reading a clip."
+                self.problem = "Something went wrong while importing a file."
             self._woken.wait(_RETRY_AFTER_S if self.problem else _LOOK_EVERY_S)
 
 
@@ -94,3 +99,7 @@ def analyse_waiting(library: Library, clip_id: str, models: Models, *, wait: boo
         raise
     except LunglineError as error:
         library.analyses.record_failure(clip_id, models.key, str(error))
+    except Exception:  # One clip must not hold up all those behind it.
+        logging.getLogger(__name__).exception("A clip could not be analysed")
+        name = library.clips.get(clip_id).name
+        library.analyses.record_failure(clip_id, models.key, f"{name}: it could not be analysed.")

@@ -8,15 +8,18 @@ from lungline.core.errors import LunglineError
 from .resources import door
 from .text import plain
 
+_LONGEST_SHOWN = 18
+
 
 def reader_menu() -> None:
     """With no sign-in, the name in the corner of every page. It never stands in the way."""
     me = door().me
     name = me.name
+    short = name if len(name) <= _LONGEST_SHOWN else f"{name[: _LONGEST_SHOWN - 1]}…"
     with st.container(key="reader", width="content"):
         # A new key closes the menu once it has been answered.
         menu = st.popover(
-            plain(name) or "Who is reading?",
+            plain(short) or "Who is reading?",
             icon=":material/person:",
             type="tertiary" if name else "primary",
             key=f"reader_menu_{name}",

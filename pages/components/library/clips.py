@@ -82,6 +82,7 @@ def finding_picker(key: str) -> Finding:
 def open_in_review(clip_id: str, worklist: Sequence[str]) -> None:
     """Review's "next clip" then follows the same order."""
     st.session_state["worklist"] = list(worklist)
+    st.session_state["worklist_tells"] = not door().me.blinded
     st.switch_page("pages/review.py", query_params={"clip": clip_id})
 
 

@@ -102,7 +102,9 @@ def _library_clip() -> Choice:
         loop = st.checkbox("Loop", value=True)
     clip_badges(clip)
     replay = partial(door().clips.replay, clip.id, loop=loop)
-    return Choice((clip.id, loop), replay, "Press Start to replay the clip in real time.")
+    # A new reader restarts the replay, so that the door hears who is watching.
+    key = (clip.id, loop, door().me.name)
+    return Choice(key, replay, "Press Start to replay the clip in real time.")
 
 
 def _simulator() -> Choice:

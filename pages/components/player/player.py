@@ -58,7 +58,7 @@ def player(
         link: The query of a link back to this view; the player adds the frame.
     """
     analysis = assessment.analysis
-    beam_only = beam_only or blinded
+    beam_only = beam_only or blinded or not source.may_show_names
     if beam_only:
         source = source.without_names(analysis)
     shown = {"traces": []} if blinded else verdicts(assessment)

@@ -38,6 +38,7 @@ class PlayerSource:
     frames: Callable[[], Iterable[Frame]]
     simulated: bool = False
     version: str = "playable"
+    may_show_names: bool = True
 
     @property
     def video_id(self) -> str:
@@ -94,7 +95,8 @@ def library_source(clip_id: str) -> LibrarySource:
         with _open(clip_id) as clip:
             yield from clip.frames()
 
-    return LibrarySource(clip_id, frames, door().clips.get(clip_id).simulated)
+    simulated = door().clips.get(clip_id).simulated
+    return LibrarySource(clip_id, frames, simulated, may_show_names=not door().me.blinded)
 
 
 def _open(clip_id: str) -> Clip:

@@ -54,7 +54,9 @@ def find_place() -> Place:
             "The link's clip is not in this library, so the simulated clip is shown.",
             icon=":material/link_off:",
         )
-    worklist = door().clips.in_reading_order(state.get("worklist", ()))
+    # A list that was picked out by names or answers would tell a blinded reader what is on it.
+    is_telling = state.get("worklist_tells") and door().me.blinded
+    worklist = door().clips.in_reading_order(() if is_telling else state.get("worklist", ()))
     listed = {each: names[each] for each in worklist if each in names}
     return Place(link, clip, listed if clip_id in listed else names)
 

@@ -30,6 +30,7 @@ def take_uploads() -> None:
         clips = door().clips.in_reading_order(clip.id for clip in added)
         if clips:
             st.session_state["worklist"] = clips if len(clips) > 1 else []
+            st.session_state["worklist_tells"] = False
             go_to(clips[0])
     if len(clips) > 1:
         door().jobs.set_paused(False)
