@@ -33,7 +33,7 @@ def correction_controls(case: OpenClip, clip: ClipRecord) -> None:
     reviewed = case.view.boxes
     if case.view.mask:
         st.caption(":green[:material/person_check:] Analysed with a corrected mask.")
-    if reviewed:
+    if reviewed and not door().me.blinded:
         st.download_button(
             f"Export boxes as COCO ({counted(len(reviewed), 'frame')})",
             lambda: _as_coco(case, clip, reviewed),
