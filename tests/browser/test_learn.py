@@ -65,8 +65,10 @@ def expect_step(page, step):
 
 def start_quiz(page, url, learner, clip_set):
     page.goto(f"{url}/learn?section=Quiz")
-    page.get_by_role("textbox", name="Your name").fill(learner)
-    page.keyboard.press("Enter")
+    if learner:
+        page.get_by_role("textbox", name="Your name").fill(learner)
+        page.keyboard.press("Enter")
+        expect(page.locator(".st-key-reader")).to_contain_text(learner)
     choose(page, "quiz_set", clip_set)
     choose(page, "quiz_length", "5")
     expect(page.get_by_role("heading", name=clip_set)).to_be_visible()
@@ -143,7 +145,7 @@ def test_the_quiz_hides_a_real_clips_name_and_marks_against_the_clinician(
 
     shutil.rmtree(library.derived_folder(clip.id))
     library.clip_path(clip.id).unlink()
-    start_quiz(page, server.url, "Ada", "Your library's clips")
+    start_quiz(page, server.url, None, "Your library's clips")
     expect(page.get_by_text("This clip cannot be shown. Skip it")).to_be_visible()
     expect(page.get_by_text("Roe")).to_have_count(0)
 
