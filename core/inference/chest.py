@@ -1,0 +1,199 @@
+"""Reads a frame with the chest network: every finding, the anatomy and the view in one pass.
+
+The network gives an evidence map for each of `PARTS`, E = Σₖ wₖ·Fₖ over its last feature maps. A
+part's logit pools its map by log-mean-exp, so max(E, 0) is that logit's Grad-CAM, exactly as in
+`classifier`. A cell is more likely than not to hold the part where E passes `EVEN`.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.media.beam import Beam
+
+from .bundle import Bundle, BundleError
+from .classifier import logistic
+from .inputs import brighter_side_first
+from .lines import CENTRE, COVER, DEPTH, LINE_CHANNELS, PLEURA
+from .network import Network
+from .view_check import REFUSALS
+from .views import View
+
+PARTS = ("wall", "pleura", "shadow", "a_lines", "b_lines", "consolidation", "effusion", "organ")
+CELLS = 24
+BEAM_LINES = 48
+EVEN = 4.0
+# The evidence that gets the hottest colour: one scale, so that a quiet frame looks quiet.
+FULL_HEAT = 7.0
+MAX_BOXES = 3
+# A box's outline follows the evidence at this share of its peak, but never above `EVEN`.
+OUTLINE_SHARE = 0.7
+
+_PLEURA = PARTS.index("pleura")
+_ANATOMY = [PARTS.index(part) for part in ("pleura", "consolidation", "effusion")]
+_OTHER_ORGAN = REFUSALS.index(View.OTHER_ORGAN)
+_COLUMNS = np.arange(CELLS)
+_AROUND = np.array([[-1], [0], [1]])
+_FINE = 4 * CELLS
+
+
+@dataclass(frozen=True)
+class FindingHead:
+    """One finding's entry under `findings` in the card's settings.
+
+    Its probability is the logistic of `slope` times its pooled evidence, plus `offset`. `covers`
+    says what a negative was shown to cover, where that is less than the finding's name promises.
+    """
+
+    slope: float
+    offset: float
+    t: float
+    tau: int
+    covers: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class ChestFrame:
+    """The network's outputs for one frame, the right way round.
+
+    Attributes:
+        evidence: (`PARTS`, rows, columns) in beam coordinates.
+        lines: (`BEAM_LINES`, 2) logits: a B-line is centred on this beam line, and one covers it.
+        views: Logits of lung, then of each of `REFUSALS`.
+    """
+
+    evidence: np.ndarray
+    lines: np.ndarray
+    views: np.ndarray
+
+    @cached_property
+    def pooled(self) -> np.ndarray:
+        """Each part's logit before its calibration."""
+        return np.log(np.exp(self.evidence).reshape(len(PARTS), -1).mean(axis=1))
+
+    def probability(self, part: str, head: FindingHead) -> float:
+        return float(logistic(head.slope * float(self.pooled[PARTS.index(part)]) + head.offset))
+
+    @cached_property
+    def heatmaps(self) -> np.ndarray:
+        """Every part's Grad-CAM as bytes, on the fixed scale."""
+        flat = np.maximum(self.evidence, 0).reshape(-1, CELLS)
+        return cv2.convertScaleAbs(flat, alpha=255 / FULL_HEAT).reshape(self.evidence.shape)
+
+    def margins(self, limits: np.ndarray, least_anatomy: float) -> np.ndarray:
+        """How far each refusal is past its limit, as `ViewEvidence` holds it.
+
+        No lung, no answer: a frame with no pleural line, solid lung or fluid is another organ.
+        """
+        margins = self.views[1:] - self.views[0] - limits
+        lacking = least_anatomy - self.pooled[_ANATOMY].max()
+        margins[_OTHER_ORGAN] = max(margins[_OTHER_ORGAN], lacking)
+        return np.asarray(margins)
+
+    @cached_property
+    def profile(self) -> np.ndarray:
+        """The line profile that `lines` and `rib_spaces` read, with the pleura in it."""
+        evidence = self.evidence[_PLEURA]
+        rows = (evidence.argmax(axis=0) + _AROUND).clip(0, CELLS - 1)
+        near = evidence[rows, _COLUMNS]
+        # The peak's neighbours place the line to within a fraction of a cell.
+        weights = logistic(near - EVEN) + 1e-6
+        depth = ((weights * rows).sum(axis=0) / weights.sum(axis=0) + 0.5) / CELLS
+        profile = np.empty((BEAM_LINES, LINE_CHANNELS), np.float32)
+        profile[:, [CENTRE, COVER]] = logistic(self.lines)
+        profile[:, PLEURA] = weights[1].repeat(BEAM_LINES // CELLS)
+        profile[:, DEPTH] = depth.repeat(BEAM_LINES // CELLS)
+        return cv2.convertScaleAbs(profile, alpha=255)
+
+    def boxes(self, beam: Beam, frame: int) -> tuple[Detection, ...]:
+        """Boxes around the consolidations and the pleural line, each label's surest first."""
+        found = [
+            (BoxLabel.CONSOLIDATION, *outline)
+            for outline in _outlines(self.evidence[PARTS.index("consolidation")])
+        ]
+        for line, sureness in pleural_lines(self.profile)[:MAX_BOXES]:
+            thick = np.concatenate([line - (0, 0.7 / CELLS), line + (0, 0.7 / CELLS)])
+            found.append((BoxLabel.PLEURAL_LINE, thick, sureness))
+        return tuple(
+            Detection(frame, label, box, round(sureness, 4))
+            for label, points, sureness in found
+            if (box := _box_around(points, beam))
+        )
+
+
+class ChestNetwork:
+    """A served chest network. Safe to share between threads."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self.input = bundle.card.input
+        self.network = Network(bundle)
+        if self.network.shapes.get("evidence") != (CELLS, CELLS, len(PARTS)):
+            raise BundleError(f"{bundle.folder}: its network is not a chest network.")
+        settings = bundle.card.settings
+        try:
+            self.heads = finding_heads(settings)
+            self.limits = np.array([settings["limits"][v.name.lower()] for v in REFUSALS], float)
+            self.least_anatomy = float(settings["least_anatomy"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise BundleError(f"{bundle.folder}: its card lacks its calibration.") from error
+
+    def read(self, image: np.ndarray) -> ChestFrame:
+        """`image` is the frame as `self.input` samples and scales it."""
+        order = brighter_side_first(image)
+        outputs = self.network(image[:, order])
+        evidence = np.ascontiguousarray(outputs["evidence"][:, order].transpose(2, 0, 1))
+        return ChestFrame(evidence, outputs["lines"].reshape(-1, 2)[order], outputs["views"])
+
+
+def finding_heads(settings: Mapping[str, Mapping]) -> dict[str, FindingHead]:
+    return {key: FindingHead(**entry) for key, entry in settings["findings"].items()}
+
+
+def pleural_lines(profile: np.ndarray) -> list[tuple[np.ndarray, float]]:
+    """Each unbroken stretch of the pleural line as (u, v) points with its sureness, best first.
+
+    Where nothing is sure, the likeliest stretch is given, as long as it has any evidence.
+    """
+    sure, depth = profile[:, PLEURA] / 255, profile[:, DEPTH] / 255
+    shown = np.flatnonzero(sure >= np.clip(sure.max() / 2, 0.05, 0.4))
+    breaks = (np.diff(shown) > 1) | (np.abs(np.diff(depth[shown])) > 2 / CELLS)
+    stretches = [each for each in np.split(shown, np.flatnonzero(breaks) + 1) if len(each)]
+    stretches.sort(key=lambda each: -(sure[each] ** 2).sum())
+    return [
+        (np.column_stack([(each + 0.5) / len(profile), depth[each]]), float(sure[each].mean()))
+        for each in stretches
+    ]
+
+
+def pleura_point(profile: np.ndarray) -> tuple[float, float] | None:
+    """(u, v) in the middle of the plainest stretch of the pleural line."""
+    for line, _ in pleural_lines(profile):
+        u, v = line[len(line) // 2]
+        return float(u), float(v)
+    return None
+
+
+def _outlines(evidence: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
+    """The (u, v) outlines of a map's strongest patches, and how sure each is."""
+    fine = cv2.resize(evidence, (_FINE, _FINE), interpolation=cv2.INTER_LINEAR)
+    peak = float(fine.max())
+    level = min(EVEN, peak - (1 - OUTLINE_SHARE) * max(peak, EVEN))
+    contours, _ = cv2.findContours(
+        (fine > level).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    areas = [cv2.contourArea(contour) for contour in contours]
+    for index in np.argsort(areas)[::-1][:MAX_BOXES]:
+        if areas[index] >= max(areas) / 3:
+            x, y, width, height = cv2.boundingRect(contours[index])
+            sureness = logistic(float(fine[y : y + height, x : x + width].max()) - EVEN)
+            yield (contours[index][:, 0] + 0.5) / _FINE, float(sureness)
+
+
+def _box_around(points: np.ndarray, beam: Beam) -> Box | None:
+    corners = np.column_stack(beam.to_picture(*points.T)) / beam.size
+    return Box.clipped(*corners.min(axis=0).round(4), *corners.max(axis=0).round(4))

@@ -1,0 +1,100 @@
+"""Painted examples, drawn once and kept on disk: painting one takes as long as learning from it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.lib.format import open_memmap
+from tqdm import trange
+
+from lungline.core.files import atomic_write
+from lungline.core.inference.chest import BEAM_LINES, PARTS
+from lungline.core.inference.views import View
+from lungline.core.simulation.chest.painter import Painted, paint
+from lungline.core.simulation.texture import centres
+from lungline.core.training.view.pools import POOLS, m_mode_sample
+
+from .example import A_LINES, B_LINES, INPUT, MASK_SIZE, PLEURA, Example, pleura_mask
+
+# Makes an example, and names the real file that it is painted on, or "" if there is none.
+Maker = Callable[[np.random.Generator], tuple[Example, str]]
+
+_RECORD = np.dtype(
+    [
+        ("pair", np.uint8, (INPUT.size, INPUT.size, 2)),
+        ("masks", np.float16, (MASK_SIZE, MASK_SIZE, len(PARTS))),
+        ("lines", np.float32, (BEAM_LINES, 2)),
+        ("view", np.uint8),
+        ("sha256", "U64"),
+    ]
+)
+
+
+class Pool:
+    """`count` examples from `make`, kept in the file `path`."""
+
+    def __init__(self, path: Path, make: Maker, count: int, seed: int) -> None:
+        if not path.exists():
+            rng = np.random.default_rng([seed, *path.stem.encode()])
+            with atomic_write(path) as temporary:
+                records = open_memmap(temporary, "w+", _RECORD, (count,))
+                for index in trange(count, desc=f"Painting: {path.stem}", mininterval=1):
+                    example, sha256 = make(rng)
+                    records[index] = example.pair, example.masks, example.lines, example.view, sha256
+                del records
+        self._records = np.load(path, mmap_mode="r")
+
+    def drawer(self, files: frozenset[str]) -> Callable[[np.random.Generator], Example] | None:
+        """Draws from the examples that hold no real picture but those of `files`, if any do."""
+        allowed = np.flatnonzero(np.isin(self._records["sha256"], ["", *files]))
+
+        def draw(rng: np.random.Generator) -> Example:
+            pair, masks, lines, view, _ = self._records[allowed[rng.integers(len(allowed))]]
+            return Example(pair, masks, lines, View(view))
+
+        return draw if len(allowed) else None
+
+
+def from_painted(painted: Painted) -> Example:
+    truth, size = painted.truth, (MASK_SIZE, MASK_SIZE)
+    halves = np.split(truth.masks, 2, axis=2)
+    masks = np.dstack([cv2.resize(half, size, interpolation=cv2.INTER_AREA) for half in halves])
+    masks[..., PLEURA] = pleura_mask(truth.pleura.reshape(MASK_SIZE, -1).mean(axis=1))
+    # Thin things would never fill half a cell.
+    masks[..., A_LINES] = np.minimum(2 * cv2.blur(masks[..., A_LINES], (1, 3)), 1)
+    masks[..., B_LINES] = np.minimum(1.6 * cv2.GaussianBlur(masks[..., B_LINES], (3, 1), 0), 1)
+    lines, u = np.zeros((BEAM_LINES, 2), np.float32), centres(BEAM_LINES)
+    for centre, width in truth.lines:
+        peak = np.exp(-(((u - centre) / max(width / 4, 1.1 / BEAM_LINES)) ** 2))
+        cover = np.clip((width / 2 - np.abs(u - centre)) * BEAM_LINES + 0.9, 0, 1)
+        lines = np.maximum(lines, np.column_stack([peak, cover]))
+    if truth.consolidation_cm or truth.effusion_cm:
+        # Some readers call the glow behind solid lung or fluid a B-line, and some do not.
+        airless = np.maximum.accumulate(truth.masks[::2, ::2, B_LINES + 1 : -1].max(axis=2)) > 0.5
+        behind = airless & (masks[..., B_LINES : B_LINES + 3].max(axis=2) < 0.3)
+        masks[behind, B_LINES] = np.nan
+        lines[airless[-1] & (lines[:, 1] < 0.3)] = np.nan
+    view = View.LUNG if truth.is_lung else View.OTHER_ORGAN
+    return Example(np.dstack([painted.frame, painted.recent]), masks, lines.astype(np.float32), view)
+
+
+def simulated(rng: np.random.Generator) -> tuple[Example, str]:
+    return from_painted(paint(rng, INPUT.size)), ""
+
+
+def not_a_scan(rng: np.random.Generator) -> tuple[Example, str]:
+    """A probe in air, M-mode, or something that is not ultrasound."""
+    kind = rng.random()
+    if kind < 0.3:
+        painted = paint(rng, INPUT.size)
+        shares = 0.5 + 0.5 * np.sin(np.linspace(0, rng.uniform(3, 20), 24))
+        sweep = [cv2.addWeighted(painted.frame, s, painted.recent, 1 - s, 0) for s in shares]
+        view, picture = View.M_MODE, m_mode_sample(np.array(sweep), rng)
+    elif kind < 0.5:
+        view, picture = View.NO_CONTACT, POOLS["air"][0](rng)
+    else:
+        view, picture = View.NOT_ULTRASOUND, POOLS["not-ultrasound"][0](rng)
+    picture = cv2.resize(picture, (INPUT.size, INPUT.size), interpolation=cv2.INTER_AREA)
+    recent = cv2.blur(picture, (int(rng.integers(1, 9)), int(rng.integers(1, 4))))
+    return Example.not_lung(np.dstack([picture, recent]), view), ""
