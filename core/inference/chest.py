@@ -5,7 +5,7 @@ part's logit pools its map by log-mean-exp, so max(E, 0) is that logit's Grad-CA
 `classifier`. A cell is more likely than not to hold the part where E passes `EVEN`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.media.beam import Beam
 
 from .bundle import Bundle, BundleError
+from .card import Head
 from .classifier import logistic
 from .inputs import brighter_side_first
 from .lines import CENTRE, COVER, DEPTH, LINE_CHANNELS, PLEURA
@@ -41,21 +42,6 @@ _AROUND = np.array([[-1], [0], [1]])
 _FINE = 4 * CELLS
 
 
-@dataclass(frozen=True)
-class FindingHead:
-    """One finding's entry under `findings` in the card's settings.
-
-    Its probability is the logistic of `slope` times its pooled evidence, plus `offset`. `covers`
-    says what a negative was shown to cover, where that is less than the finding's name promises.
-    """
-
-    slope: float
-    offset: float
-    t: float
-    tau: int
-    covers: str = ""
-
-
 @dataclass(frozen=True, eq=False)
 class ChestFrame:
     """The network's outputs for one frame, the right way round.
@@ -75,7 +61,7 @@ class ChestFrame:
         """Each part's logit before its calibration."""
         return np.log(np.exp(self.evidence).reshape(len(PARTS), -1).mean(axis=1))
 
-    def probability(self, part: str, head: FindingHead) -> float:
+    def probability(self, part: str, head: Head) -> float:
         return float(logistic(head.slope * float(self.pooled[PARTS.index(part)]) + head.offset))
 
     @cached_property
@@ -136,11 +122,10 @@ class ChestNetwork:
             raise BundleError(f"{bundle.folder}: its network is not a chest network.")
         settings = bundle.card.settings
         try:
-            self.heads = finding_heads(settings)
             self.limits = np.array([settings["limits"][v.name.lower()] for v in REFUSALS], float)
             self.least_anatomy = float(settings["least_anatomy"])
         except (KeyError, TypeError, ValueError) as error:
-            raise BundleError(f"{bundle.folder}: its card lacks its calibration.") from error
+            raise BundleError(f"{bundle.folder}: its card lacks the view check's limits.") from error
 
     def read(self, image: np.ndarray) -> ChestFrame:
         """`image` is the frame as `self.input` samples and scales it."""
@@ -148,10 +133,6 @@ class ChestNetwork:
         outputs = self.network(image[:, order])
         evidence = np.ascontiguousarray(outputs["evidence"][:, order].transpose(2, 0, 1))
         return ChestFrame(evidence, outputs["lines"].reshape(-1, 2)[order], outputs["views"])
-
-
-def finding_heads(settings: Mapping[str, Mapping]) -> dict[str, FindingHead]:
-    return {key: FindingHead(**entry) for key, entry in settings["findings"].items()}
 
 
 def pleural_lines(profile: np.ndarray) -> list[tuple[np.ndarray, float]]:

@@ -66,7 +66,7 @@ def pleura_mask(depth: np.ndarray) -> np.ndarray:
 
 def shown(example: Example, reach: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """The network's input and targets on another machine. `reach`, 0 to 1, is how unlike it is."""
-    place = _random_placing(reach, rng)
+    place = _random_placing(reach, example.view is View.OTHER_ORGAN, rng)
     pair = _resample(example.pair, *place(_STEPS[None], _STEPS[:, None]))
     masks = _resample(np.asarray(example.masks, np.float32), *place(_CELLS[None], _CELLS[:, None]))
     u = 1 - np.abs(1 - np.abs(place(_LINES, np.float32(0.4))[0]))
@@ -91,10 +91,11 @@ def shown(example: Example, reach: float, rng: np.random.Generator) -> dict[str,
     }
 
 
-def _random_placing(reach: float, rng: np.random.Generator) -> Placing:
+def _random_placing(reach: float, bent: bool, rng: np.random.Generator) -> Placing:
     """Another side, width, depth and thickness of wall, a little skewed as by an imperfect beam.
 
-    Gives a function from places in the new picture to (u, v) in the old one.
+    Gives a function from places in the new picture to (u, v) in the old one. Lung is not
+    `bent`, since B-lines are straight; the few real files of other organs would be learnt by heart.
     """
     width, height = 1 - reach * rng.uniform(-0.05, 0.45), 1 - reach * rng.uniform(-0.12, 0.5)
     if rng.random() < 0.3:
@@ -103,11 +104,14 @@ def _random_placing(reach: float, rng: np.random.Generator) -> Placing:
     top, side = reach * rng.uniform(-0.05, 0.03) * height, 1 if rng.random() < 0.5 else -1
     lean, spread, tilt, sag = reach * rng.normal(0, [0.03, 0.05, 0.05, 0.15])
     wall = 1 + reach * rng.uniform(0, 0.7) * (rng.random() < 0.4)
+    sway, (waves, phases) = reach * rng.uniform(0, 0.08, 2), rng.uniform(2, 9, (2, 2))
 
     def place(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         across = side * (x - 0.5)
         u = middle + width * (across * (1 + spread * (2 * y - 1)) + lean * (y - 0.5))
-        return u, top + height * (y**wall + tilt * across + sag * across**2)
+        v = top + height * (y**wall + tilt * across + sag * across**2)
+        v = v + sway[1] * np.sin(waves[1] * x + phases[1]) * (y if bent else 0.25)
+        return u + bent * sway[0] * np.sin(waves[0] * y + phases[0]), v
 
     return place
 

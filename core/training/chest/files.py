@@ -1,0 +1,103 @@
+"""The real files that the chest network learns from, and their split by source."""
+
+import csv
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.evaluation.dataset import LabelledClip, read_dataset
+from lungline.core.files import checksum
+from lungline.core.training.shared.splits import patient_folds, refuse_leaks
+
+FINDINGS = (Finding.B_LINES, Finding.CONSOLIDATION, Finding.EFFUSION)
+
+
+@dataclass(frozen=True, eq=False)
+class ChestFile:
+    """A file with its row for each of `FINDINGS`. `view` is "lung" or names another organ."""
+
+    rows: tuple[LabelledClip, ...]
+    view: str = "lung"
+
+    @property
+    def clip(self) -> LabelledClip:
+        return self.rows[0]
+
+    @property
+    def is_lung(self) -> bool:
+        return self.view == "lung"
+
+    @property
+    def site(self) -> str:
+        """Its hospital, publication or collection, and so its machine."""
+        return self.clip.columns.get("site") or self.clip.patient
+
+    @property
+    def labels(self) -> np.ndarray:
+        """1 or 0 for each finding, and NaN where there is no label to trust."""
+        return np.array([row.trusted_label for row in self.rows], np.float32)
+
+
+def read_files(folder: Path, labels: Path, views: Path | None) -> tuple[list[ChestFile], list[str]]:
+    """The labelled lung files and those of the `views` table, and a line for each row left out."""
+    datasets = [read_dataset(folder, labels, finding) for finding in FINDINGS]
+    files = [ChestFile(rows) for rows in zip(*(each.clips for each in datasets), strict=True)]
+    known = {file.clip.sha256 for file in files}
+    files += [file for file in _listed(folder, views) if file.clip.sha256 not in known]
+    return files, datasets[0].problems
+
+
+def _listed(folder: Path, table: Path | None) -> Iterator[ChestFile]:
+    if table is None:
+        return
+    with table.open(newline="", encoding="utf-8-sig", errors="replace") as file:
+        rows = list(csv.DictReader(file))
+    for line, row in enumerate(rows, 2):
+        row["site"] = row.get("site") or row.get("credit") or ""
+        if missing := [name for name in ("file", "view", "site") if not row.get(name)]:
+            raise LunglineError(f"{table.name}, row {line}: it has no {' or '.join(missing)}.")
+        path = folder / row["file"]
+        if not path.is_file():
+            raise LunglineError(f"{table.name}, row {line}: {row['file']} is not in {folder}.")
+        clip = LabelledClip(
+            file=row["file"],
+            path=path,
+            sha256=checksum(path),
+            patient=row.get("patient") or row["site"],
+            label=None,
+            columns=row,
+        )
+        yield ChestFile((clip,) * len(FINDINGS), row["view"].strip().casefold())
+
+
+def site_folds(files: Sequence[ChestFile], count: int, seed: int) -> list[int]:
+    """Each file's fold. A site stays whole, so that its figures come from an unseen machine.
+
+    Only a site with more than a fold's share of the files is divided, by patient.
+    """
+    by_site = defaultdict(list)
+    for file in files:
+        by_site[file.site].append(file)
+    fold_of: dict[ChestFile, int] = {}
+    filled: list[Counter[str]] = [Counter() for _ in range(count)]
+    for _, own in sorted(by_site.items(), key=lambda item: (-len(item[1]), item[0])):
+        if len(own) > len(files) / count:
+            for fold, patients in enumerate(patient_folds([f.clip for f in own], count, seed)):
+                fold_of |= {file: fold for file in own if file.clip.patient in patients}
+            continue
+        # Each fold gets its share of lung, and of each other organ.
+        views = Counter(file.view for file in own)
+        fold = min(
+            range(count),
+            key=lambda i: (sum(filled[i][view] * n for view, n in views.items()), filled[i].total()),
+        )
+        filled[fold] += views
+        fold_of |= dict.fromkeys(own, fold)
+    clips = [replace(file.clip, columns={"fold": str(fold_of[file] + 1)}) for file in files]
+    refuse_leaks(clips, lambda clip: f"fold {clip.columns['fold']}")
+    return [fold_of[file] for file in files]

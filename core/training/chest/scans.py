@@ -1,0 +1,125 @@
+"""A real file held for training: some of its frames, and what is known of each."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from lungline.core.files import atomic_write
+from lungline.core.inference.chest import BEAM_LINES, PARTS
+from lungline.core.inference.inputs import InputSpec
+from lungline.core.inference.models import PIPELINE
+from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam
+from lungline.core.training.shared.augment import MOVING_SHARE, probe_was_elsewhere
+from lungline.core.training.shared.clips import HELD_SIZE, MAX_FRAMES, TrainingClip, beam_frames
+
+from .example import B_LINES, FINDINGS, INPUT, MASK_SIZE, Example, unknown
+from .files import ChestFile
+from .outlines import Outlined
+
+# A frame shares another's outlines if their detail correlates this well. B-lines move sooner.
+SAME_ANATOMY, SAME_LINES = 0.75, 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """An outlined frame, its place among the held frames, and the beam that it was sampled in."""
+
+    outlined: Outlined
+    position: int
+    beam: Beam
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    file: ChestFile
+    held: TrainingClip
+    marks: tuple[Mark, ...]
+
+    def __len__(self) -> int:
+        return len(self.held.frames)
+
+    def marked(self, part: str) -> list[Mark]:
+        marks = [mark for mark in self.marks if mark.outlined.shapes.get(part)]
+        return [mark for mark in marks if (self._masks[mark][..., PARTS.index(part)] > 0.5).any()]
+
+    def like(self, mark: Mark, part: str, rng: np.random.Generator) -> int:
+        """A frame that has this mark's outline of the part."""
+        needed = SAME_LINES if part == PARTS[B_LINES] else SAME_ANATOMY
+        return int(rng.choice(np.flatnonzero(self._likeness[mark] >= needed)))
+
+    def pair(self, frame: int, rng: np.random.Generator) -> np.ndarray:
+        """The frame and its recent average at any cadence, so that a frame rate is no cue."""
+        recent = self.held.recent(frame, rng.uniform(0.5, 0.95), backward=rng.random() < 0.5)
+        if rng.random() < MOVING_SHARE:
+            recent = probe_was_elsewhere(recent, rng)
+        return cv2.merge([self.held.frames[frame], cv2.convertScaleAbs(recent, alpha=255)])
+
+    def example(self, frame: int, rng: np.random.Generator) -> Example:
+        pair, labels = self.pair(frame, rng), self.file.labels
+        if not self.file.is_lung:
+            return Example.not_lung(pair, View.OTHER_ORGAN)
+        masks = unknown(MASK_SIZE, MASK_SIZE, len(PARTS))
+        for mark in sorted(self.marks, key=lambda mark: self._likeness[mark][frame]):
+            if (likeness := self._likeness[mark][frame]) >= SAME_ANATOMY:
+                known = ~np.isnan(self._masks[mark])
+                if likeness < SAME_LINES:
+                    known[..., B_LINES] &= self._masks[mark][..., B_LINES] == 0
+                np.copyto(masks, self._masks[mark], where=known)
+        # The publishers' word outranks a model's outline.
+        masks[..., np.array(FINDINGS)[labels == 0]] = 0
+        lines, lit = unknown(BEAM_LINES, 2), masks[..., B_LINES]
+        lines[(lit > 0.5).any(axis=0), 1] = 1
+        lines[(lit == 0).all(axis=0)] = 0
+        return Example(pair, masks, lines, hints=(labels == 1).astype(np.float32))
+
+    @cached_property
+    def _masks(self) -> dict[Mark, np.ndarray]:
+        return {m: m.outlined.masks(m.beam, self.held.frames[m.position]) for m in self.marks}
+
+    @cached_property
+    def _likeness(self) -> dict[Mark, np.ndarray]:
+        size = (MASK_SIZE, MASK_SIZE)
+        small = [cv2.resize(f, size, interpolation=cv2.INTER_AREA) for f in self.held.frames]
+        inside = cv2.erode(small[0], np.ones((7, 7), np.uint8)) > 0
+        detail = np.array([(cv2.blur(s, (3, 1)) - 1.0 * cv2.blur(s, (9, 7)))[inside] for s in small])
+        detail /= np.linalg.norm(detail, axis=1, keepdims=True) + 1e-6
+        itself = np.eye(len(self))
+        return {m: np.maximum(detail @ detail[m.position], itself[m.position]) for m in self.marks}
+
+
+def load_scan(file: ChestFile, outlined: Sequence[Outlined], cache: Path) -> Scan | None:
+    """Sample a file as serving does, keeping its outlined frames. None if no beam was found."""
+    wanted = sorted({each.frame for each in outlined})
+    stored = cache / f"{file.clip.sha256}-{PIPELINE}-{hash(tuple(wanted)) % 2**32:08x}.npz"
+    if not stored.exists():
+        spec = InputSpec(INPUT.layout, HELD_SIZE, INPUT.scaling)
+        read = [(f.index, beam, spec.sample(f.pixels, beam)) for f, beam in beam_frames(file.clip)]
+        indices = np.array([index for index, _, _ in read])
+        # A repeated frame is the last distinct one before it.
+        places = (np.searchsorted(indices, wanted, "right") - 1).clip(0) if read else []
+        spread = np.linspace(0, len(read) - 1, min(len(read), MAX_FRAMES)).round()
+        kept = np.union1d(spread, places).astype(int)
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_write(stored) as temporary:
+            np.savez(
+                temporary,
+                frames=np.array([read[place][2] for place in kept], np.uint8),
+                positions=np.searchsorted(kept, places),
+                beams=[json.dumps(read[place][1].to_dict()) for place in places],
+            )
+    with np.load(stored) as saved:
+        frames, positions, beams = saved["frames"], saved["positions"], saved["beams"]
+    if not len(frames):
+        return None
+    at = [wanted.index(each.frame) for each in outlined]
+    marks = (
+        Mark(each, int(positions[i]), Beam.from_dict(json.loads(beams[i])))
+        for each, i in zip(outlined, at, strict=True)
+    )
+    return Scan(file, TrainingClip(file.clip, frames), tuple(marks))

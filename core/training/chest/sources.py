@@ -1,0 +1,151 @@
+"""The mix of real and painted examples that a network is taught from."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from lungline.core.inference.chest import PARTS
+from lungline.core.inference.views import View
+from lungline.core.media.beam import BeamKind
+from lungline.core.simulation.chest.cases import Case
+from lungline.core.simulation.chest.painter import paint, paint_on
+from lungline.core.training.view.pools import m_mode_sample
+
+from .course import Source
+from .example import A_LINES, FINDINGS, INPUT, PLEURA, SHADOW, Example
+from .pools import Maker, from_painted
+from .scans import Scan
+
+Draw = Callable[[np.random.Generator], Example]
+Pick = Callable[[np.random.Generator], Scan]
+
+PAINTED_ON = {
+    Case.CLEAR: 0.1,
+    Case.B_LINES: 0.42,
+    Case.WHITE_LUNG: 0.1,
+    Case.SUBPLEURAL: 0.13,
+    Case.CONSOLIDATION: 0.1,
+    Case.LUNG_BASE: 0.06,
+    Case.EFFUSION: 0.09,
+}
+_SIZE = (INPUT.size, INPUT.size)
+
+
+def picker(scans: Sequence[Scan]) -> Pick:
+    """Picks scans so that neither a large site nor a long series drowns out the others."""
+    sites = Counter(scan.file.site for scan in scans)
+    patients = Counter(scan.file.clip.patient for scan in scans)
+    bounds = np.cumsum(
+        [
+            patients[scan.file.clip.patient] ** -0.4
+            * sites[scan.file.site] ** (-0.2 if scan.file.is_lung else -0.6)
+            for scan in scans
+        ]
+    )
+    return lambda rng: scans[int(np.searchsorted(bounds, rng.random() * bounds[-1]))]
+
+
+def real_sources(scans: Sequence[Scan], scores: Callable[[Scan], np.ndarray]) -> list[Source]:
+    """`scores` gives a scan's pooled evidence, as (frames, findings), from the network so far."""
+    lungs = [scan for scan in scans if scan.file.is_lung]
+
+    def any_frame(pick: Pick) -> Draw:
+        return lambda rng: (scan := pick(rng)).example(int(rng.integers(len(scan))), rng)
+
+    def telling(finding: int) -> Callable[[Pick], Draw]:
+        """Multiple-instance learning: the frames most likely to earn a clip a positive call."""
+
+        def draw(scan: Scan, rng: np.random.Generator) -> Example:
+            own = scores(scan)[:, finding]
+            keenness = 1.5 * (own - own.mean()) / (own.std() + 0.1)
+            example = scan.example(int(np.argmax(keenness + rng.gumbel(size=len(own)))), rng)
+            return replace(example, hints=example.hints * (np.arange(len(FINDINGS)) == finding))
+
+        return lambda pick: lambda rng: draw(pick(rng), rng)
+
+    def outlined(part: str) -> Callable[[Pick], Draw]:
+        def draw(scan: Scan, rng: np.random.Generator) -> Example:
+            marks = scan.marked(part)
+            return scan.example(scan.like(marks[rng.integers(len(marks))], part, rng), rng)
+
+        return lambda pick: lambda rng: draw(pick(rng), rng)
+
+    def unhinted(draws: Callable[[Pick], Draw]) -> Callable[[Pick], Draw]:
+        return lambda pick: lambda rng: replace(e := draws(pick)(rng), hints=0 * e.hints)
+
+    def labelled(finding: int, label: int) -> list[Scan]:
+        return [scan for scan in lungs if scan.file.labels[finding] == label]
+
+    plan = [
+        (labelled(0, 1), telling(0), 3.5, 0.85),
+        (labelled(0, 0), telling(0), 3.0, 1.0),
+        (labelled(1, 1), telling(1), 0.8, 0.8),
+        (labelled(1, 0), telling(1), 0.8, 1.0),
+        (labelled(2, 1), telling(2), 0.3, 0.8),
+        (labelled(2, 0), telling(2), 0.4, 1.0),
+        (lungs, unhinted(any_frame), 0.7, 1.0),
+        ([scan for scan in scans if not scan.file.is_lung], any_frame, 2.0, 1.0),
+    ]
+    for part, count in (("pleura", 1.5), ("b_lines", 1.2), ("consolidation", 1.5), ("effusion", 1)):
+        plan.append(([s for s in lungs if s.marked(part)], unhinted(outlined(part)), count, 1.0))
+    return [Source(draws(picker(among)), n, reach) for among, draws, n, reach in plan if among]
+
+
+def painted_on(scans: Sequence[Scan]) -> Maker | None:
+    """Findings painted into real, clear lung, so that nothing but the finding tells them apart."""
+    clear = [scan for scan in scans if scan.marked("pleura") and _is_clear(scan)]
+    pick = picker(clear)
+
+    def make(rng: np.random.Generator) -> tuple[Example, str]:
+        scan = pick(rng)
+        mark = scan.marked("pleura")[0]
+        real = scan.example(scan.like(mark, "pleura", rng), rng)
+        frame, recent = cv2.split(cv2.resize(real.pair, _SIZE, interpolation=cv2.INTER_AREA))
+        if rng.random() < 0.01:
+            sweep = cv2.resize(m_mode_sample(scan.held.frames, rng), _SIZE)
+            return Example.not_lung(cv2.merge([sweep, sweep]), View.M_MODE), scan.file.clip.sha256
+        case = list(PAINTED_ON)[rng.choice(len(PAINTED_ON), p=list(PAINTED_ON.values()))]
+        depth = mark.outlined.pleura(mark.beam, INPUT.size)
+        if case in (Case.CONSOLIDATION, Case.EFFUSION, Case.LUNG_BASE):
+            drawn = np.flatnonzero(~np.isnan(depth))
+            depth = np.interp(np.arange(len(depth)), drawn, depth[drawn])
+        window = mark.beam.coverage(_SIZE)
+        painted = paint_on(rng, frame, recent, depth, case=case, kind=mark.beam.kind, window=window)
+        example = replace(from_painted(painted), view=View.LUNG)
+        example.masks[..., [A_LINES, SHADOW]] = np.nan
+        beside = np.isnan(real.masks[..., PLEURA])
+        example.masks[beside, PLEURA] = np.nan
+        return example, scan.file.clip.sha256
+
+    return make if clear else None
+
+
+def under_walls(scans: Sequence[Scan]) -> Maker | None:
+    """Lungs built under real muscle, lest a linear probe's picture come to mean "not lung"."""
+    walls = {scan: scan.held.frames[0] for scan in scans if scan.file.view == "muscle"}
+    for scan in scans:
+        for mark in scan.marked("pleura"):
+            depth = np.nanmin(mark.outlined.pleura(mark.beam), initial=1)
+            if mark.beam.kind is BeamKind.LINEAR and depth > 0.25:
+                frame = scan.held.frames[mark.position]
+                wall = frame[: int((depth - 0.04) * len(frame))]
+                walls[scan] = np.pad(wall, [(0, len(frame) - len(wall)), (0, 0)], "reflect")
+    pick = picker(list(walls))
+
+    def make(rng: np.random.Generator) -> tuple[Example, str]:
+        scan = pick(rng)
+        painted = paint(rng, INPUT.size, kind=BeamKind.LINEAR, wall=walls[scan])
+        return from_painted(painted), scan.file.clip.sha256
+
+    return make if walls else None
+
+
+def _is_clear(scan: Scan) -> bool:
+    absent = {name for mark in scan.marks for name in mark.outlined.absent}
+    return all(
+        label == 0 or (label != 1 and PARTS[part] in absent)
+        for part, label in zip(FINDINGS, scan.file.labels, strict=True)
+    )
