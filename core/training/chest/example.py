@@ -8,15 +8,15 @@ import cv2
 import numpy as np
 
 from lungline.core.inference.chest import BEAM_LINES, CELLS, PARTS
-from lungline.core.inference.inputs import InputSpec, Layout, Scaling
 from lungline.core.inference.view_check import REFUSALS
 from lungline.core.inference.views import View
 from lungline.core.simulation.texture import centres, smooth_noise
 from lungline.core.training.shared.augment import random_crop_mask
+from lungline.core.training.shared.networks import MOTION_INPUT
 
 Placing = Callable[[Any, Any], tuple[np.ndarray, np.ndarray]]
 
-INPUT = InputSpec(Layout.BEAM, 96, Scaling.STANDARD, memory_s=0.5)
+INPUT = MOTION_INPUT
 VIEWS = (View.LUNG, *REFUSALS)
 MASK_SIZE = 48
 WALL, PLEURA, SHADOW, A_LINES, B_LINES, CONSOLIDATION, EFFUSION, ORGAN = range(len(PARTS))

@@ -1,7 +1,7 @@
 """A real file held for training: some of its frames, and what is known of each."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,8 +15,11 @@ from lungline.core.inference.inputs import InputSpec
 from lungline.core.inference.models import PIPELINE
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
+from lungline.core.media.beam_tracker import BeamTracker
+from lungline.core.media.clip import open_clip
+from lungline.core.media.frame import Frame
 from lungline.core.training.shared.augment import MOVING_SHARE, probe_was_elsewhere
-from lungline.core.training.shared.clips import HELD_SIZE, MAX_FRAMES, TrainingClip, beam_frames
+from lungline.core.training.shared.clips import HELD_SIZE, MAX_FRAMES, TrainingClip
 
 from .example import B_LINES, FINDINGS, INPUT, MASK_SIZE, Example, unknown
 from .files import ChestFile
@@ -99,7 +102,7 @@ def load_scan(file: ChestFile, outlined: Sequence[Outlined], cache: Path) -> Sca
     stored = cache / f"{file.clip.sha256}-{PIPELINE}-{hash(tuple(wanted)) % 2**32:08x}.npz"
     if not stored.exists():
         spec = InputSpec(INPUT.layout, HELD_SIZE, INPUT.scaling)
-        read = [(f.index, beam, spec.sample(f.pixels, beam)) for f, beam in beam_frames(file.clip)]
+        read = [(f.index, beam, spec.sample(f.pixels, beam)) for f, beam in _distinct(file)]
         indices = np.array([index for index, _, _ in read])
         # A repeated frame is the last distinct one before it.
         places = (np.searchsorted(indices, wanted, "right") - 1).clip(0) if read else []
@@ -123,3 +126,9 @@ def load_scan(file: ChestFile, outlined: Sequence[Outlined], cache: Path) -> Sca
         for each, i in zip(outlined, at, strict=True)
     )
     return Scan(file, TrainingClip(file.clip, frames), tuple(marks))
+
+
+def _distinct(file: ChestFile) -> Iterator[tuple[Frame, Beam]]:
+    with open_clip(file.clip.path, file.clip.file) as opened:
+        tracked = BeamTracker(None, opened.info.region).track(opened.frames())
+        yield from ((frame, beam) for frame, beam in tracked if beam and not frame.repeat)

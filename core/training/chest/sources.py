@@ -20,6 +20,7 @@ from .pools import Maker, from_painted
 from .scans import Scan
 
 Draw = Callable[[np.random.Generator], Example]
+Scores = Callable[[Scan], tuple[np.ndarray, np.ndarray]]
 Pick = Callable[[np.random.Generator], Scan]
 
 PAINTED_ON = {
@@ -48,8 +49,8 @@ def picker(scans: Sequence[Scan]) -> Pick:
     return lambda rng: scans[int(np.searchsorted(bounds, rng.random() * bounds[-1]))]
 
 
-def real_sources(scans: Sequence[Scan], scores: Callable[[Scan], np.ndarray]) -> list[Source]:
-    """`scores` gives a scan's pooled evidence, as (frames, findings), from the network so far."""
+def real_sources(scans: Sequence[Scan], scores: Scores) -> list[Source]:
+    """`scores` gives some of a scan's frames, and the network's pooled evidence on them so far."""
     lungs = [scan for scan in scans if scan.file.is_lung]
 
     def any_frame(pick: Pick) -> Draw:
@@ -59,9 +60,10 @@ def real_sources(scans: Sequence[Scan], scores: Callable[[Scan], np.ndarray]) ->
         """Multiple-instance learning: the frames most likely to earn a clip a positive call."""
 
         def draw(scan: Scan, rng: np.random.Generator) -> Example:
-            own = scores(scan)[:, finding]
+            frames, pooled = scores(scan)
+            own = pooled[:, FINDINGS[finding]]
             keenness = 1.5 * (own - own.mean()) / (own.std() + 0.1)
-            example = scan.example(int(np.argmax(keenness + rng.gumbel(size=len(own)))), rng)
+            example = scan.example(frames[np.argmax(keenness + rng.gumbel(size=len(own)))], rng)
             return replace(example, hints=example.hints * (np.arange(len(FINDINGS)) == finding))
 
         return lambda pick: lambda rng: draw(pick(rng), rng)

@@ -57,7 +57,7 @@ def kept_model(
     model = build(card.architecture)
     model.set_weights(learner.get_weights())
     samples = ranging() if ranging else None
-    if card.findings and samples is not None:
+    if card.findings and not card.outputs and samples is not None:
         card = replace(card, head=replace(measure_head(model, samples), slope=RAW_SLOPE))
     bundle = write_bundle(folder, model, card, samples)
     checkpoint.unlink(missing_ok=True)

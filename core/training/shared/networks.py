@@ -19,6 +19,7 @@ from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.inputs import InputSpec, Layout, Scaling
 from lungline.core.inference.lines import LINE_CHANNELS
 from lungline.core.inference.view_check import REFUSALS
+from lungline.core.training.chest.network import CHECKPOINT, chest_network
 from lungline.core.training.detector.mobilenet import mobilenet_detector
 
 from .pretrained import load_imagenet
@@ -157,6 +158,7 @@ PICTURE_INPUT = InputSpec(Layout.PICTURE, 128, Scaling.IMAGENET)
 DETECTOR_INPUT = InputSpec(Layout.PICTURE, 128, Scaling.STANDARD)
 
 ARCHITECTURES = {
+    "chest": Architecture(chest_network, MOTION_INPUT, CHECKPOINT),
     "resnet-lines": Architecture(resnet_lines, MOTION_INPUT, "timm/resnet18.tv_in1k"),
     "resnet": Architecture(resnet, BEAM_INPUT, "timm/resnet18.tv_in1k"),
     "resnet-views": Architecture(resnet_views, VIEW_INPUT, "timm/resnet18.tv_in1k"),
