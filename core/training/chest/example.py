@@ -22,7 +22,7 @@ MASK_SIZE = 48
 WALL, PLEURA, SHADOW, A_LINES, B_LINES, CONSOLIDATION, EFFUSION, ORGAN = range(len(PARTS))
 FINDINGS = [B_LINES, CONSOLIDATION, EFFUSION]
 # A finding is plainly in view when it fills this many cells.
-LEAST_CELLS = np.array([4.0, 1.5, 5.0])
+LEAST_CELLS = np.array([5, 2, 5])
 PLEURA_SPREAD = 0.03
 STILL_SHARE = 0.12
 
@@ -79,7 +79,7 @@ def shown(example: Example, reach: float, rng: np.random.Generator) -> dict[str,
         masks *= kept[2 :: INPUT.size // CELLS, 2 :: INPUT.size // CELLS, None]
     now, recent = cv2.split(_random_look(pair, reach, rng) * inside[..., None])
     findings = masks[..., FINDINGS]
-    cells = np.nansum(findings, axis=(0, 1))
+    cells = (findings > 0.5).sum(axis=(0, 1))
     labels = np.where(cells >= LEAST_CELLS, 1, np.where(findings.max(axis=(0, 1)) < 0.1, 0, np.nan))
     return {
         "image": INPUT.scale(now, None if rng.random() < STILL_SHARE else recent),
@@ -97,12 +97,12 @@ def _random_placing(reach: float, bent: bool, rng: np.random.Generator) -> Placi
     Gives a function from places in the new picture to (u, v) in the old one. Lung is not
     `bent`, since B-lines are straight; the few real files of other organs would be learnt by heart.
     """
-    width, height = 1 - reach * rng.uniform(-0.05, 0.45), 1 - reach * rng.uniform(-0.12, 0.5)
+    width, height = 1 - reach * rng.uniform(-0.05, 0.45), 1 - reach * rng.uniform(-0.12, 0.45)
     if rng.random() < 0.3:
         width, height = 1 - (1 - width) / 4, 1 - (1 - height) / 4
     middle = 0.5 + rng.uniform(-0.4, 0.4) * abs(1 - width)
-    top, side = reach * rng.uniform(-0.05, 0.03) * height, 1 if rng.random() < 0.5 else -1
-    lean, spread, tilt, sag = reach * rng.normal(0, [0.03, 0.05, 0.05, 0.15])
+    top, side = reach * rng.uniform(-0.02, 0.04) * height, 1 if rng.random() < 0.5 else -1
+    lean, spread, tilt, sag = reach * rng.normal(0, [0.03, 0.05, 0.05, 0.1])
     wall = 1 + reach * rng.uniform(0, 0.7) * (rng.random() < 0.4)
     sway, (waves, phases) = reach * rng.uniform(0, 0.08, 2), rng.uniform(2, 9, (2, 2))
 
@@ -111,7 +111,7 @@ def _random_placing(reach: float, bent: bool, rng: np.random.Generator) -> Placi
         u = middle + width * (across * (1 + spread * (2 * y - 1)) + lean * (y - 0.5))
         v = top + height * (y**wall + tilt * across + sag * across**2)
         v = v + sway[1] * np.sin(waves[1] * x + phases[1]) * (y if bent else 0.25)
-        return u + bent * sway[0] * np.sin(waves[0] * y + phases[0]), v
+        return u + bent * sway[0] * np.sin(waves[0] * y + phases[0]), np.maximum(v, 0)
 
     return place
 

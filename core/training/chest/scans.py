@@ -12,10 +12,10 @@ import numpy as np
 from lungline.core.files import atomic_write
 from lungline.core.inference.chest import BEAM_LINES, PARTS
 from lungline.core.inference.inputs import InputSpec
+from lungline.core.inference.marks import clean_frames
 from lungline.core.inference.models import PIPELINE
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
-from lungline.core.media.beam_tracker import BeamTracker
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame
 from lungline.core.training.shared.augment import MOVING_SHARE, probe_was_elsewhere
@@ -130,5 +130,5 @@ def load_scan(file: ChestFile, outlined: Sequence[Outlined], cache: Path) -> Sca
 
 def _distinct(file: ChestFile) -> Iterator[tuple[Frame, Beam]]:
     with open_clip(file.clip.path, file.clip.file) as opened:
-        tracked = BeamTracker(None, opened.info.region).track(opened.frames())
+        tracked = clean_frames(opened.frames(), opened.info.region)
         yield from ((frame, beam) for frame, beam in tracked if beam and not frame.repeat)
