@@ -70,16 +70,6 @@ class ChestFrame:
         flat = np.maximum(self.evidence, 0).reshape(-1, CELLS)
         return cv2.convertScaleAbs(flat, alpha=255 / FULL_HEAT).reshape(self.evidence.shape)
 
-    def margins(self, limits: np.ndarray, least_anatomy: float) -> np.ndarray:
-        """How far each refusal is past its limit, as `ViewEvidence` holds it.
-
-        No lung, no answer: a frame with no pleural line, solid lung or fluid is another organ.
-        """
-        margins = self.views[1:] - self.views[0] - limits
-        lacking = least_anatomy - self.pooled[_ANATOMY].max()
-        margins[_OTHER_ORGAN] = max(margins[_OTHER_ORGAN], lacking)
-        return np.asarray(margins)
-
     @cached_property
     def profile(self) -> np.ndarray:
         """The line profile that `lines` and `rib_spaces` read, with the pleura in it."""
@@ -122,8 +112,8 @@ class ChestNetwork:
             raise BundleError(f"{bundle.folder}: its network is not a chest network.")
         settings = bundle.card.settings
         try:
-            self.limits = np.array([settings["limits"][v.name.lower()] for v in REFUSALS], float)
-            self.least_anatomy = float(settings["least_anatomy"])
+            self._limits = np.array([settings["limits"][v.name.lower()] for v in REFUSALS], float)
+            self._least_anatomy = float(settings["least_anatomy"])
         except (KeyError, TypeError, ValueError) as error:
             raise BundleError(f"{bundle.folder}: its card lacks the view check's limits.") from error
 
@@ -133,6 +123,16 @@ class ChestNetwork:
         outputs = self.network(image[:, order])
         evidence = np.ascontiguousarray(outputs["evidence"][:, order].transpose(2, 0, 1))
         return ChestFrame(evidence, outputs["lines"].reshape(-1, 2)[order], outputs["views"])
+
+    def margins(self, frame: ChestFrame) -> np.ndarray:
+        """How far each refusal is past its limit, as `ViewEvidence` holds it.
+
+        No lung, no answer: a frame with no pleural line, solid lung or fluid is another organ.
+        """
+        margins = frame.views[1:] - frame.views[0] - self._limits
+        lacking = self._least_anatomy - frame.pooled[_ANATOMY].max()
+        margins[_OTHER_ORGAN] = max(margins[_OTHER_ORGAN], lacking)
+        return np.asarray(margins)
 
 
 def pleural_lines(profile: np.ndarray) -> list[tuple[np.ndarray, float]]:

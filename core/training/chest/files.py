@@ -33,6 +33,15 @@ class ChestFile:
         return self.view == "lung"
 
     @property
+    def is_labelled(self) -> bool:
+        """Whether it comes from the labels table, and not from the table of views."""
+        return self.rows[0] is not self.rows[1]
+
+    @property
+    def dataset(self) -> str:
+        return self.clip.columns.get("dataset") or ("All" if self.is_labelled else "Further")
+
+    @property
     def site(self) -> str:
         """Its hospital, publication or collection, and so its machine."""
         return self.clip.columns.get("site") or self.clip.patient

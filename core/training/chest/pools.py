@@ -12,8 +12,10 @@ from lungline.core.files import atomic_write
 from lungline.core.inference.chest import BEAM_LINES, PARTS
 from lungline.core.inference.views import View
 from lungline.core.simulation.chest.painter import Painted, paint
+from lungline.core.simulation.marks import patient_form
+from lungline.core.simulation.other_modes import random_beam
 from lungline.core.simulation.texture import centres
-from lungline.core.training.view.pools import POOLS, m_mode_sample
+from lungline.core.training.view.pools import POOLS, m_mode_sample, picture_size
 
 from .example import A_LINES, B_LINES, INPUT, MASK_SIZE, PLEURA, Example, pleura_mask
 
@@ -93,8 +95,21 @@ def not_a_scan(rng: np.random.Generator) -> tuple[Example, str]:
         view, picture = View.M_MODE, m_mode_sample(np.array(sweep), rng)
     elif kind < 0.5:
         view, picture = View.NO_CONTACT, POOLS["air"][0](rng)
+    elif kind < 0.62:
+        view, picture = View.NOT_ULTRASOUND, _form(rng)
     else:
         view, picture = View.NOT_ULTRASOUND, POOLS["not-ultrasound"][0](rng)
     picture = cv2.resize(picture, (INPUT.size, INPUT.size), interpolation=cv2.INTER_AREA)
     recent = cv2.blur(picture, (int(rng.integers(1, 9)), int(rng.integers(1, 4))))
     return Example.not_lung(np.dstack([picture, recent]), view), ""
+
+
+def _form(rng: np.random.Generator) -> np.ndarray:
+    """A patient form through any beam, which bends its boxes into something like A-lines."""
+    size = picture_size(rng)
+    grey = cv2.cvtColor(patient_form(size, rng), cv2.COLOR_RGB2GRAY)
+    if rng.random() < 0.6:  # as it is once its text has been erased
+        grey = cv2.medianBlur(grey, 5)
+    filmed = cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.3, 2)) * rng.uniform(0.4, 1)
+    filmed = filmed + rng.uniform(0, 8) * rng.standard_normal(grey.shape)
+    return random_beam(size, rng).rectify(cv2.convertScaleAbs(filmed), (INPUT.size, INPUT.size))

@@ -1,0 +1,157 @@
+"""From labelled files to a finished, measured chest bundle."""
+
+import csv
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from lungline.core.clinical.findings import Finding
+from lungline.core.errors import LunglineError
+from lungline.core.files import atomic_write
+from lungline.core.inference.analyser import analyse_clip
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.card import Output
+from lungline.core.inference.models import Models
+from lungline.core.training.shared.calibration import Calibration, calibrate
+from lungline.core.training.shared.clip_picker import patient_weights
+from lungline.core.training.shared.export import copy_bundle
+from lungline.core.training.shared.held_out import write_traces
+from lungline.core.training.shared.kept_models import run_folder
+
+from .card import described
+from .figures import Tested, real_figures
+from .files import FINDINGS, ChestFile, site_folds
+from .maker import ChestMaker
+from .outlines import Outlined
+from .scans import Scan, load_scan
+from .simulated_figures import simulated_figures
+
+STEPS, FOLDS = 1000, 5
+# A B-line may show for a moment. The others last, and are asked for half a second in three.
+TAUS = {Finding.B_LINES: (2, 3), Finding.CONSOLIDATION: (10,), Finding.EFFUSION: (10,)}
+
+
+def train_chest(
+    files: Sequence[ChestFile],
+    outlines: dict[str, list[Outlined]],
+    out: Path,
+    *,
+    work: Path,
+    name: str,
+    steps: int | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+    traces: Path | None = None,
+    warn: Callable[[str], object] = print,
+) -> Bundle:
+    """Cross-validate by site, then train on every file and write the bundle to `out`.
+
+    Finished steps are kept in `work`, so the same call carries on after an interruption. The
+    folder `traces` receives each finding's held-out traces.
+    """
+    fold_of = dict(zip(files, site_folds(files, folds or FOLDS, seed), strict=True))
+    numbers = sorted(set(fold_of.values()))
+    if len(numbers) < 2:
+        raise LunglineError("The chest network needs files from at least two patients.")
+    scans = _load(files, outlines, work / "frames", warn)
+    facts = [(f.clip.sha256, f.view, f.labels.tolist(), fold_of[f]) for f in files]
+    folder = run_folder(work, facts, sorted(outlines), steps or STEPS, seed)
+    _list_folds(folder / "folds.csv", fold_of)
+
+    maker = ChestMaker(folder, name, scans, steps or STEPS, seed)
+    start = maker.on_simulation()
+    bundles = {
+        n: maker.on_files(f"fold-{n + 1}", [s for s in scans if fold_of[s.file] != n], [start])
+        for n in numbers
+    }
+    final = maker.on_files("final", scans, list(bundles.values()))
+
+    models = {number: Models(bundle) for number, bundle in bundles.items()}
+    raw = {
+        scan: _analysed(scan, models[fold_of[scan.file]], folder / "analyses")
+        for scan in tqdm(scans, "Scoring held-out files", mininterval=1)
+    }
+    others = {n: _calibrations({s: raw[s] for s in scans if fold_of[s.file] != n}) for n in numbers}
+    tested = [
+        Tested(scan, bundles[fold_of[scan.file]], raw[scan], others[fold_of[scan.file]])
+        for scan in scans
+    ]
+    outputs = {
+        finding.key: Output(
+            replace(final.card.outputs[finding].head, slope=fitted.slope, offset=fitted.offset),
+            fitted.point.t,
+            fitted.point.tau,
+        )
+        for finding, fitted in _calibrations(raw).items()
+    }
+    final = replace(final, card=replace(final.card, outputs=outputs))
+    figures = (*real_figures(tested), *simulated_figures(final, steps or STEPS))
+    bundle = copy_bundle(final, out, described(final.card, files, len(numbers), figures))
+    for finding in FINDINGS if traces else ():
+        results = [each.held_out(finding) for each in tested if each.scan.file.is_labelled]
+        write_traces(Path(traces or "") / f"{finding}.csv.gz", results, bundle)
+    return bundle
+
+
+def _load(
+    files: Sequence[ChestFile],
+    outlines: dict[str, list[Outlined]],
+    cache: Path,
+    warn: Callable[[str], object],
+) -> list[Scan]:
+    scans = []
+    for file in tqdm(files, "Reading clips", mininterval=1):
+        outlined = [*outlines.get(file.clip.sha256, []), *outlines.get(file.clip.file, [])]
+        try:
+            if scan := load_scan(file, outlined, cache):
+                scans.append(scan)
+            else:
+                warn(f"Left out: {file.clip.file} shows no ultrasound beam.")
+        except LunglineError as error:
+            warn(f"Left out: {error}")
+    return scans
+
+
+def _list_folds(path: Path, fold_of: dict[ChestFile, int]) -> None:
+    """Which model never saw each file, for the benchmarks."""
+    with path.open("w", newline="", encoding="utf-8") as table:
+        rows = [(f.clip.file, f.clip.sha256, f"fold-{n + 1}") for f, n in fold_of.items()]
+        csv.writer(table).writerows([("file", "sha256", "model"), *rows])
+
+
+def _analysed(scan: Scan, models: Models, cache: Path) -> Analysis:
+    """By the same path as clip review. The heatmaps are dropped, since no figure needs them."""
+    stored = cache / f"{scan.file.clip.sha256}.npz"
+    if not stored.exists():
+        analysis = analyse_clip(scan.file.clip.path, models, boxes=False, threads=1)
+        cache.mkdir(mode=0o700, exist_ok=True)
+        with atomic_write(stored) as temporary:
+            temporary.write_bytes(replace(analysis, maps={}).to_bytes())
+    return Analysis.from_bytes(stored.read_bytes())
+
+
+def _calibrations(raw: dict[Scan, Analysis]) -> dict[Finding, Calibration]:
+    """Within each class every dataset weighs the same, so that no one machine sets a threshold."""
+    fitted = {}
+    for index, finding in enumerate(FINDINGS):
+        scans = [scan for scan in raw if not np.isnan(scan.file.labels[index])]
+        labels = [bool(scan.file.labels[index]) for scan in scans]
+        if min(labels.count(True), labels.count(False)) < 2:
+            raise LunglineError(
+                f"There are too few clips with and without {finding.noun} outside each fold."
+            )
+        groups = [(s.file.dataset, label) for s, label in zip(scans, labels, strict=True)]
+        sizes = Counter(groups)
+        weights = patient_weights([scan.file.clip.patient for scan in scans])
+        for group, size in sizes.items():
+            own = np.array([each == group for each in groups])
+            # A handful of clips is not a dataset's worth.
+            weights[own] *= min(size / 15, 1) ** 2 / weights[own].sum()
+        traces = [raw[scan].trace(finding, override=True) for scan in scans]
+        fitted[finding] = calibrate(finding, traces, labels, TAUS[finding], weights)
+    return fitted
