@@ -39,6 +39,7 @@ _ANATOMY = [PARTS.index(part) for part in ("pleura", "consolidation", "effusion"
 _OTHER_ORGAN = REFUSALS.index(View.OTHER_ORGAN)
 _COLUMNS = np.arange(CELLS)
 _AROUND = np.array([[-1], [0], [1]])
+_HALF_THICKNESS = np.array([0, 0.7 / CELLS])
 _FINE = 4 * CELLS
 
 
@@ -92,7 +93,7 @@ class ChestFrame:
             for outline in _outlines(self.evidence[PARTS.index("consolidation")])
         ]
         for line, sureness in pleural_lines(self.profile)[:MAX_BOXES]:
-            thick = np.concatenate([line - (0, 0.7 / CELLS), line + (0, 0.7 / CELLS)])
+            thick = np.concatenate([line - _HALF_THICKNESS, line + _HALF_THICKNESS])
             found.append((BoxLabel.PLEURAL_LINE, thick, sureness))
         return tuple(
             Detection(frame, label, box, round(sureness, 4))
@@ -115,7 +116,9 @@ class ChestNetwork:
             self._limits = np.array([settings["limits"][v.name.lower()] for v in REFUSALS], float)
             self._least_anatomy = float(settings["least_anatomy"])
         except (KeyError, TypeError, ValueError) as error:
-            raise BundleError(f"{bundle.folder}: its card lacks the view check's limits.") from error
+            raise BundleError(
+                f"{bundle.folder}: its card lacks the view check's limits."
+            ) from error
 
     def read(self, image: np.ndarray) -> ChestFrame:
         """`image` is the frame as `self.input` samples and scales it."""

@@ -52,7 +52,9 @@ COVERS = {
 }
 
 
-def described(card: Card, files: Sequence[ChestFile], folds: int, figures: Sequence[Figure]) -> Card:
+def described(
+    card: Card, files: Sequence[ChestFile], folds: int, figures: Sequence[Figure]
+) -> Card:
     data, licence = describe_data([file.clip for file in files if file.is_labelled])
     counts = [
         f"{finding.noun} {sum(f.labels[i] == 1 for f in files)} and "
@@ -68,7 +70,9 @@ def described(card: Card, files: Sequence[ChestFile], folds: int, figures: Seque
     ]
     if views:
         kinds = ", ".join(f"{count} {view}" for view, count in views.most_common())
-        credits = sorted({f.clip.columns.get("credit") or f.site for f in files if not f.is_labelled})
+        credits = sorted(
+            {f.clip.columns.get("credit") or f.site for f in files if not f.is_labelled}
+        )
         sentences.append(f"Further files: {kinds}. They come from {'; '.join(credits)}.")
     return replace(
         card,

@@ -61,7 +61,9 @@ class Example:
 
 def pleura_mask(depth: np.ndarray) -> np.ndarray:
     """A soft line at each of `MASK_SIZE` columns' depth; empty where that is NaN."""
-    return np.nan_to_num(np.exp(-0.5 * ((centres(MASK_SIZE)[:, None] - depth) / PLEURA_SPREAD) ** 2))
+    return np.nan_to_num(
+        np.exp(-0.5 * ((centres(MASK_SIZE)[:, None] - depth) / PLEURA_SPREAD) ** 2)
+    )
 
 
 def shown(example: Example, reach: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -120,7 +122,10 @@ def _resample(image: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     x, y = ((each * len(image) - 0.5).astype(np.float32) for each in (u, v))
     fours = [np.ascontiguousarray(image[..., i : i + 4]) for i in range(0, image.shape[2], 4)]
     return np.dstack(
-        [cv2.remap(each, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT_101) for each in fours]
+        [
+            cv2.remap(each, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT_101)
+            for each in fours
+        ]
     )
 
 
@@ -138,7 +143,9 @@ def _random_look(pair: np.ndarray, reach: float, rng: np.random.Generator) -> np
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 1.2), sigmaY=rng.uniform(0.3, 1))
     elif kind < 0.5:
         sharper = rng.uniform(0.3, 1.5) * strength
-        image = cv2.addWeighted(image, 1 + sharper, cv2.GaussianBlur(image, (5, 5), 1.5), -sharper, 0)
+        image = cv2.addWeighted(
+            image, 1 + sharper, cv2.GaussianBlur(image, (5, 5), 1.5), -sharper, 0
+        )
     kind = rng.random()
     if kind < 0.2:
         image -= np.float32(strength * rng.uniform(0, 0.12))

@@ -71,7 +71,9 @@ def real_figures(tested: Sequence[Tested]) -> Iterator[Figure]:
     yield from _severity(labelled)
 
 
-def _grouped(tested: Iterable[Tested], key: Callable[[Tested], str]) -> list[tuple[str, list[Tested]]]:
+def _grouped(
+    tested: Iterable[Tested], key: Callable[[Tested], str]
+) -> list[tuple[str, list[Tested]]]:
     groups = defaultdict(list)
     for each in tested:
         groups[key(each)].append(each)
@@ -85,7 +87,9 @@ def _probe(each: Tested) -> str:
 
 def _by_probe(finding: Finding, tested: Sequence[Tested]) -> Iterator[Figure]:
     index = FINDINGS.index(finding)
-    for name, group in _grouped(tested, lambda e: f"{e.scan.file.dataset} files, {_probe(e)} probe"):
+    for name, group in _grouped(
+        tested, lambda e: f"{e.scan.file.dataset} files, {_probe(e)} probe"
+    ):
         for measure, label in (("Sensitivity", True), ("Specificity", False)):
             if own := [each for each in group if each.scan.file.labels[index] == label]:
                 right = [bool(each.assessment.calls[finding].positive) == label for each in own]
@@ -121,7 +125,9 @@ def pleura_error(frame: ChestFrame, mark: Mark) -> float:
 
 def _pleura(tested: Sequence[Tested]) -> Iterator[Figure]:
     marked = (each for each in tested if each.scan.marked("pleura"))
-    for name, group in _grouped(marked, lambda e: f"{e.scan.file.dataset} frames, {_probe(e)} probe"):
+    for name, group in _grouped(
+        marked, lambda e: f"{e.scan.file.dataset} frames, {_probe(e)} probe"
+    ):
         frames = [(each, mark) for each in group for mark in each.scan.marked("pleura")]
         yield share_figure(
             f"Pleural line: {name}, against outlines, {PROTOCOL}",

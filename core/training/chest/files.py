@@ -103,7 +103,10 @@ def site_folds(files: Sequence[ChestFile], count: int, seed: int) -> list[int]:
         views = Counter(file.view for file in own)
         fold = min(
             range(count),
-            key=lambda i: (sum(filled[i][view] * n for view, n in views.items()), filled[i].total()),
+            key=lambda i: (
+                sum(filled[i][view] * n for view, n in views.items()),
+                filled[i].total(),
+            ),
         )
         filled[fold] += views
         fold_of |= dict.fromkeys(own, fold)

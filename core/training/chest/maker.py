@@ -5,7 +5,7 @@ The first stage sees no patient, so every fold can share it and none leaks.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import keras
@@ -24,14 +24,21 @@ from .course import Source, batch, loss
 from .example import INPUT
 from .files import FINDINGS
 from .network import load_edges
-from .pools import Pool, not_a_scan, simulated
+from .pools import Maker, Pool, not_a_scan, phantom, simulated
 from .scans import Scan
 from .sources import painted_on, real_sources, under_walls
 
 BATCH = 32
-# Each other stage's length, and each pool's size, for one step of a fold's training.
+# Each pool's maker, its examples for each step of a fold's training, and how far they are augmented.
+POOLS: dict[str, tuple[Callable[[Sequence[Scan]], Maker | None], float, float]] = {
+    "simulated": (lambda _: simulated, 16, 0.45),
+    "phantom": (lambda _: phantom, 0.3, 0.6),
+    "not_a_scan": (lambda _: not_a_scan, 1.2, 0.15),
+    "painted_on": (painted_on, 8, 1.0),
+    "under_walls": (under_walls, 2.5, 0.45),
+}
+# The other stages' lengths, as multiples of a fold's.
 SIMULATED_STEPS, FINAL_STEPS = 3.0, 1.0
-POOL_SIZES = {"simulated": 16.0, "not-a-scan": 1.2, "painted-on": 8.0, "under-walls": 2.5}
 SIMULATED_RATE, REAL_RATE, FINAL_RATE = 2e-3, 1e-3, 4e-4
 SCORED_FRAMES = 16
 # A frame is refused when another view is this much likelier than lung, in log-odds...
@@ -94,7 +101,7 @@ class ChestMaker:
             return frames, pooled(padded)[: len(frames)] if len(scan) > 1 else np.zeros((1, 8))
 
         sources = real_sources(scans, lambda scan: scores(scan, half[0]))
-        sources += self._painted(files, simulated=6, not_a_scan=0.8, painted_on=6, under_walls=2.5)
+        sources += self._painted(files, simulated=6, phantom=0.4, not_a_scan=0.8, painted_on=6, under_walls=2.5)
 
         def batches(step: int, rng: np.random.Generator) -> Batch:
             half[0] = int(step > 0.4 * steps)
@@ -103,25 +110,14 @@ class ChestMaker:
         return batches
 
     def _painted(self, files: frozenset[str], **counts: float) -> list[Source]:
-        reaches = {"simulated": 0.45, "not_a_scan": 0.15, "painted_on": 1.0, "under_walls": 0.45}
-        drawn = {
-            name: (pool := self._pool(name.replace("_", "-"))) and pool.drawer(files)
-            for name in counts
-        }
-        return [Source(draw, counts[name], reaches[name]) for name, draw in drawn.items() if draw]
-
-    def _pool(self, name: str) -> Pool | None:
-        make, count = self._makers[name](), max(round(POOL_SIZES[name] * self.steps), 4)
-        return make and Pool(self.folder / f"{name}.npy", make, count, self.seed)
-
-    @cached_property
-    def _makers(self) -> dict[str, Callable]:
-        return {
-            "simulated": lambda: simulated,
-            "not-a-scan": lambda: not_a_scan,
-            "painted-on": lambda: painted_on(self.scans),
-            "under-walls": lambda: under_walls(self.scans),
-        }
+        sources = []
+        for name, count in counts.items():
+            makers, size, reach = POOLS[name]
+            if make := makers(self.scans):
+                path = self.folder / f"{name}.npy"
+                pool = Pool(path, make, max(round(size * self.steps), 4), self.seed)
+                sources += [Source(draw, count, reach)] if (draw := pool.drawer(files)) else []
+        return sources
 
     def _card(self, scans: Sequence[Scan]) -> Card:
         head = Head((0, 1), slope=RAW_SLOPE, full_heat=(FULL_HEAT, FULL_HEAT))

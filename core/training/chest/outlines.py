@@ -61,7 +61,9 @@ class Outlined:
         if drawn.any():
             below = _STEPS[:, None] - np.interp(_STEPS, _STEPS[drawn], depth[drawn])
             # Only the plain stretches are drawn, so the line may carry on beside them.
-            masks[..., PLEURA] = np.where(drawn | (np.abs(below) > 0.15), pleura_mask(depth), np.nan)
+            masks[..., PLEURA] = np.where(
+                drawn | (np.abs(below) > 0.15), pleura_mask(depth), np.nan
+            )
             masks[:, drawn, WALL] = below[:, drawn] < 0
             masks[:, drawn, SHADOW] = masks[:, drawn, EFFUSION] = 0
             masks[below < np.where(drawn, -0.04, -0.12), B_LINES : EFFUSION + 1] = 0

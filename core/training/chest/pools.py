@@ -1,6 +1,8 @@
 """Painted examples, drawn once and kept on disk: painting one takes as long as learning from it."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -12,10 +14,12 @@ from lungline.core.files import atomic_write
 from lungline.core.inference.chest import BEAM_LINES, PARTS
 from lungline.core.inference.views import View
 from lungline.core.simulation.chest.painter import Painted, paint
+from lungline.core.simulation.chest.truth import Truth
+from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.marks import patient_form
 from lungline.core.simulation.other_modes import random_beam
 from lungline.core.simulation.texture import centres
-from lungline.core.training.view.pools import POOLS, m_mode_sample, picture_size
+from lungline.core.training.view.pools import POOLS, m_mode_sample, picture_size, random_scene
 
 from .example import A_LINES, B_LINES, INPUT, MASK_SIZE, PLEURA, Example, pleura_mask
 
@@ -43,7 +47,13 @@ class Pool:
                 records = open_memmap(temporary, "w+", _RECORD, (count,))
                 for index in trange(count, desc=f"Painting: {path.stem}", mininterval=1):
                     example, sha256 = make(rng)
-                    records[index] = example.pair, example.masks, example.lines, example.view, sha256
+                    records[index] = (
+                        example.pair,
+                        example.masks,
+                        example.lines,
+                        example.view,
+                        sha256,
+                    )
                 del records
         self._records = np.load(path, mmap_mode="r")
 
@@ -59,7 +69,11 @@ class Pool:
 
 
 def from_painted(painted: Painted) -> Example:
-    truth, size = painted.truth, (MASK_SIZE, MASK_SIZE)
+    return _from_truth(painted.frame, painted.recent, painted.truth)
+
+
+def _from_truth(frame: np.ndarray, recent: np.ndarray, truth: Truth) -> Example:
+    size = (MASK_SIZE, MASK_SIZE)
     halves = np.split(truth.masks, 2, axis=2)
     masks = np.dstack([cv2.resize(half, size, interpolation=cv2.INTER_AREA) for half in halves])
     masks[..., PLEURA] = pleura_mask(truth.pleura.reshape(MASK_SIZE, -1).mean(axis=1))
@@ -78,11 +92,29 @@ def from_painted(painted: Painted) -> Example:
         masks[behind, B_LINES] = np.nan
         lines[airless[-1] & (lines[:, 1] < 0.3)] = np.nan
     view = View.LUNG if truth.is_lung else View.OTHER_ORGAN
-    return Example(np.dstack([painted.frame, painted.recent]), masks, lines.astype(np.float32), view)
+    return Example(
+        np.dstack([frame, recent]), masks, lines.astype(np.float32), view
+    )
 
 
 def simulated(rng: np.random.Generator) -> tuple[Example, str]:
     return from_painted(paint(rng, INPUT.size)), ""
+
+
+def phantom(rng: np.random.Generator) -> tuple[Example, str]:
+    """The teaching simulator's clips, which reach the network through a screen as real ones do."""
+    scene = replace(random_scene(rng), white_lung=rng.random() < 0.15)
+    if rng.random() < 0.2:
+        scene = replace(scene, effusion_cm=rng.uniform(1, 5), collapsed_lung=rng.random() < 0.5)
+    clip, size = simulate(scene, int(rng.integers(1 << 30))), (INPUT.size, INPUT.size)
+    samples = [INPUT.sample(frame.pixels, clip.beam) for frame in islice(clip.frames(), 3)]
+    truth = clip.truth(len(samples) - 1)
+    truth = replace(
+        truth,
+        masks=np.dstack([cv2.resize(half, size) for half in np.split(truth.masks, 2, axis=2)]),
+        pleura=truth.pleura[(centres(INPUT.size) * len(truth.pleura)).astype(int)],
+    )
+    return _from_truth(samples[-1], np.mean(samples, axis=0).astype(np.uint8), truth), ""
 
 
 def not_a_scan(rng: np.random.Generator) -> tuple[Example, str]:

@@ -90,7 +90,9 @@ class Scan:
         size = (MASK_SIZE, MASK_SIZE)
         small = [cv2.resize(f, size, interpolation=cv2.INTER_AREA) for f in self.held.frames]
         inside = cv2.erode(small[0], np.ones((7, 7), np.uint8)) > 0
-        detail = np.array([(cv2.blur(s, (3, 1)) - 1.0 * cv2.blur(s, (9, 7)))[inside] for s in small])
+        detail = np.array(
+            [(cv2.blur(s, (3, 1)) - 1.0 * cv2.blur(s, (9, 7)))[inside] for s in small]
+        )
         detail /= np.linalg.norm(detail, axis=1, keepdims=True) + 1e-6
         itself = np.eye(len(self))
         return {m: np.maximum(detail @ detail[m.position], itself[m.position]) for m in self.marks}

@@ -47,7 +47,9 @@ def simulated_figures(bundle: Bundle, count: int) -> Iterator[Figure]:
         shares |= {
             "White lung and confluent B-lines found": called[0][confluent],
             "Small subpleural consolidations found": called[1][small],
-            "Separate B-lines counted to within one": (abs(counts.lines - sizes[:, 0]) <= 1)[separate],
+            "Separate B-lines counted to within one": (abs(counts.lines - sizes[:, 0]) <= 1)[
+                separate
+            ],
         }
         cohort = f"Simulated frames, {kind.value} probe (not clinical accuracy)"
         for measure, holds in shares.items():
