@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.findings import Finding, Overlay
 from lungline.core.media.beam import Beam
 from lungline.core.media.beam_tracker import BeamTracker
@@ -49,6 +51,7 @@ class StreamAnalyser:
         region: tuple[int, int, int, int] | None = None,
     ) -> None:
         self.models = models
+        self._boxes = boxes
         self._classifiers = models.classifiers
         self._detector = models.box_finder if boxes else None
         self._feed = Feed(classifier.input for classifier in self._classifiers)
@@ -88,29 +91,37 @@ class StreamAnalyser:
         return [(frame, beam, self._feed.push(frame, beam)) for frame, beam in clean]
 
     def _score(self, chunk: list[Sampled]) -> list[Scored]:
-        return [(self._score_frame(*sampled), self._read_view(*sampled[:2])) for sampled in chunk]
+        return [self._score_frame(*sampled) for sampled in chunk]
 
-    def _read_view(self, frame: Frame, beam: Beam | None) -> ViewEvidence:
-        if self._view_check is None:
-            return ViewEvidence(rule_out(frame.pixels, beam))
-        return self._view_check.read(frame.pixels, beam, frame.erased)
-
-    def _score_frame(self, frame: Frame, beam: Beam | None, samples: Samples) -> FrameResult:
+    def _score_frame(
+        self, frame: Frame, beam: Beam | None, samples: Samples
+    ) -> tuple[FrameResult, ViewEvidence]:
         """All the work that depends on one frame alone, so that any thread may do it."""
         timing = (frame.index, frame.time_s, frame.repeat, frame.after_gap)
         if beam is None:
-            return FrameResult(*timing, beam, View.NO_BEAM)
+            return FrameResult(*timing, beam, View.NO_BEAM), self._read_view(frame, beam)
         p: dict[Finding, float] = {}
         maps: dict[str, np.ndarray] = {}
-        lines = None
+        lines = viewed = None
+        find_boxes = partial(self._detector.detect, frame.pixels, beam) if self._detector else None
+        draw: Callable[[int], tuple[Detection, ...]] | None = find_boxes
         for classifier in self._classifiers:
-            seen = classifier.read(classifier.input.scale(*samples[classifier.input]), beam)
-            p, maps = p | seen.p, maps | seen.maps
+            sample, recent = samples[classifier.input]
+            seen = classifier.read(classifier.input.scale(sample, recent), beam)
+            p, maps, draw = p | seen.p, maps | seen.maps, draw or seen.boxes
             lines = lines if seen.lines is None else seen.lines
+            viewed = viewed if seen.views is None else (sample, seen.views)
         suspected = any(f.overlay is Overlay.BOXES and p[f] >= MIN_FRAME_PROBABILITY for f in p)
-        detector = self._detector if suspected else None
-        boxes = detector.detect(frame.pixels, beam, frame.index) if detector else ()
-        return FrameResult(*timing, beam, View.LUNG, p, maps, lines, boxes)
+        boxes = draw(frame.index) if draw and suspected and self._boxes else ()
+        result = FrameResult(*timing, beam, View.LUNG, p, maps, lines, boxes)
+        return result, self._read_view(frame, beam, viewed)
+
+    def _read_view(
+        self, frame: Frame, beam: Beam | None, viewed: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> ViewEvidence:
+        if self._view_check is None:
+            return ViewEvidence(rule_out(frame.pixels, beam))
+        return self._view_check.read(frame.pixels, beam, frame.erased, viewed)
 
     def _settle(self, scored: list[Scored]) -> list[FrameResult]:
         """The work that depends on earlier frames."""

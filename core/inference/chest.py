@@ -5,9 +5,9 @@ part's logit pools its map by log-mean-exp, so max(E, 0) is that logit's Grad-CA
 `classifier`. A cell is more likely than not to hold the part where E passes `EVEN`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -16,27 +16,30 @@ from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.media.beam import Beam
 
 from .bundle import Bundle, BundleError
-from .card import Head
-from .classifier import logistic
+from .card import Head, Task
+from .classifier import Classifier, FrameEvidence, logistic
 from .inputs import brighter_side_first
 from .lines import CENTRE, COVER, DEPTH, LINE_CHANNELS, PLEURA
 from .network import Network
 from .view_check import REFUSALS
 from .views import View
 
+ARCHITECTURE = "chest"
 PARTS = ("wall", "pleura", "shadow", "a_lines", "b_lines", "consolidation", "effusion", "organ")
 CELLS = 24
 BEAM_LINES = 48
 EVEN = 4.0
 # The evidence that gets the hottest colour: one scale, so that a quiet frame looks quiet.
 FULL_HEAT = 7.0
+# The pooled evidence that the pleura, solid lung or fluid must reach in a view of the lung.
+LEAST_ANATOMY = -0.5
 MAX_BOXES = 3
 # A box's outline follows the evidence at this share of its peak, but never above `EVEN`.
 OUTLINE_SHARE = 0.7
 
 _PLEURA = PARTS.index("pleura")
 _ANATOMY = [PARTS.index(part) for part in ("pleura", "consolidation", "effusion")]
-_OTHER_ORGAN = REFUSALS.index(View.OTHER_ORGAN)
+_OTHER_ORGAN = 1 + REFUSALS.index(View.OTHER_ORGAN)
 _COLUMNS = np.arange(CELLS)
 _AROUND = np.array([[-1], [0], [1]])
 _HALF_THICKNESS = np.array([0, 0.7 / CELLS])
@@ -65,11 +68,17 @@ class ChestFrame:
     def probability(self, part: str, head: Head) -> float:
         return float(logistic(head.slope * float(self.pooled[PARTS.index(part)]) + head.offset))
 
-    @cached_property
-    def heatmaps(self) -> np.ndarray:
-        """Every part's Grad-CAM as bytes, on the fixed scale."""
-        flat = np.maximum(self.evidence, 0).reshape(-1, CELLS)
-        return cv2.convertScaleAbs(flat, alpha=255 / FULL_HEAT).reshape(self.evidence.shape)
+    def heatmap(self, part: int) -> np.ndarray:
+        """A part's Grad-CAM as bytes, on the fixed scale."""
+        return cv2.convertScaleAbs(np.maximum(self.evidence[part], 0), alpha=255 / FULL_HEAT)
+
+    @property
+    def view_logits(self) -> np.ndarray:
+        """No lung, no answer: a frame with no pleura, solid lung or fluid is another organ."""
+        logits = self.views.copy()
+        lacking = logits[0] + LEAST_ANATOMY - self.pooled[_ANATOMY].max()
+        logits[_OTHER_ORGAN] = max(logits[_OTHER_ORGAN], lacking)
+        return logits
 
     @cached_property
     def profile(self) -> np.ndarray:
@@ -102,40 +111,36 @@ class ChestFrame:
         )
 
 
-class ChestNetwork:
-    """A served chest network. Safe to share between threads."""
+class ChestClassifier(Classifier):
+    """A served chest network, read for those of its `tasks` that no other model has taken over."""
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, tasks: Collection[str] = ()) -> None:
         self.bundle = bundle
         self.input = bundle.card.input
         self.network = Network(bundle)
-        if self.network.shapes.get("evidence") != (CELLS, CELLS, len(PARTS)):
+        self._tasks = tasks = frozenset(tasks or bundle.card.tasks)
+        self._outputs = {f: out.head for f, out in bundle.card.findings.items() if f in tasks}
+        shape = self.network.shapes.get("evidence")
+        if shape != (CELLS, CELLS, len(PARTS)) or not self._outputs.keys() <= set(PARTS):
             raise BundleError(f"{bundle.folder}: its network is not a chest network.")
-        settings = bundle.card.settings
-        try:
-            self._limits = np.array([settings["limits"][v.name.lower()] for v in REFUSALS], float)
-            self._least_anatomy = float(settings["least_anatomy"])
-        except (KeyError, TypeError, ValueError) as error:
-            raise BundleError(
-                f"{bundle.folder}: its card lacks the view check's limits."
-            ) from error
+        self._maps = {m.name: PARTS.index(m.name) for f in self._outputs for m in f.heatmaps}
 
-    def read(self, image: np.ndarray) -> ChestFrame:
+    def look(self, image: np.ndarray) -> ChestFrame:
         """`image` is the frame as `self.input` samples and scales it."""
         order = brighter_side_first(image)
         outputs = self.network(image[:, order])
         evidence = np.ascontiguousarray(outputs["evidence"][:, order].transpose(2, 0, 1))
         return ChestFrame(evidence, outputs["lines"].reshape(-1, 2)[order], outputs["views"])
 
-    def margins(self, frame: ChestFrame) -> np.ndarray:
-        """How far each refusal is past its limit, as `ViewEvidence` holds it.
-
-        No lung, no answer: a frame with no pleural line, solid lung or fluid is another organ.
-        """
-        margins = frame.views[1:] - frame.views[0] - self._limits
-        lacking = self._least_anatomy - frame.pooled[_ANATOMY].max()
-        margins[_OTHER_ORGAN] = max(margins[_OTHER_ORGAN], lacking)
-        return np.asarray(margins)
+    def read(self, image: np.ndarray, beam: Beam) -> FrameEvidence:
+        frame = self.look(image)
+        return FrameEvidence(
+            {finding: frame.probability(finding, head) for finding, head in self._outputs.items()},
+            {name: frame.heatmap(part) for name, part in self._maps.items()},
+            frame.profile,
+            frame.view_logits if Task.VIEW in self._tasks else None,
+            partial(frame.boxes, beam) if Task.DETECTOR in self._tasks else None,
+        )
 
 
 def pleural_lines(profile: np.ndarray) -> list[tuple[np.ndarray, float]]:

@@ -6,11 +6,12 @@ weights (the mean of ∂logit/∂Fₖ) are wₖ/N, and Grad-CAM is max(E, 0)/N. 
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
 
+from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.findings import Finding, Overlay
 from lungline.core.media.beam import Beam
 
@@ -21,11 +22,17 @@ from .network import Network
 
 
 class FrameEvidence(NamedTuple):
-    """`maps` are by `Heatmap.name`, in beam coordinates, 0 to 255 on the model's fixed scale."""
+    """`maps` are by `Heatmap.name`, in beam coordinates, 0 to 255 on the model's fixed scale.
+
+    A network that also checks the view gives its `views` logits. One that also draws boxes gives a
+    function from the frame's number to them, since few frames need any.
+    """
 
     p: dict[Finding, float]
     maps: dict[str, np.ndarray]
     lines: np.ndarray | None
+    views: np.ndarray | None = None
+    boxes: Callable[[int], tuple[Detection, ...]] | None = None
 
 
 def pool(evidence: np.ndarray, sharpness: float) -> float:

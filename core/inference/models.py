@@ -9,6 +9,7 @@ from lungline.core.paths import SHIPPED_MODELS
 
 from .bundle import Bundle, BundleError
 from .card import Task
+from .chest import ARCHITECTURE, ChestClassifier
 from .classifier import Classifier
 from .detector import Detector
 from .view_check import ViewCheck
@@ -54,12 +55,18 @@ class Models:
     @cached_property
     def classifiers(self) -> list[Classifier]:
         """One for each bundle that scores findings, so that no network runs twice on a frame."""
+        chests = [b for b in self.bundles if b.card.architecture == ARCHITECTURE]
         scoring = ((b, [f for f in self.findings if self.bundle(f) is b]) for b in self.bundles)
-        return [Classifier(bundle, findings) for bundle, findings in scoring if findings]
+        return [
+            *(ChestClassifier(bundle, self.tasks_of(bundle)) for bundle in chests),
+            *(Classifier(b, findings) for b, findings in scoring if findings and b not in chests),
+        ]
 
     @cached_property
     def box_finder(self) -> Detector | None:
-        return Detector(self.detector) if self.detector else None
+        """The separate detector, unless the chest network draws the boxes."""
+        separate = self.detector and self.detector.card.task == Task.DETECTOR
+        return Detector(self.detector) if self.detector and separate else None
 
     @cached_property
     def view_check(self) -> ViewCheck | None:

@@ -75,14 +75,21 @@ class ViewCheck:
         if self._network.shapes.get("views") != (1 + len(REFUSALS),):
             raise BundleError(f"{bundle.folder}: its network is not a view check.")
 
-    def read(self, pixels: np.ndarray, beam: Beam | None, erased: float = 0.0) -> ViewEvidence:
+    def read(
+        self,
+        pixels: np.ndarray,
+        beam: Beam | None,
+        erased: float = 0.0,
+        seen: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> ViewEvidence:
+        """`seen` is the frame's sample and view logits, if the network has already read it."""
         ruled = rule_out(pixels, beam)
         if beam is None or ruled is not None:
             return ViewEvidence(ruled)
-        sample = self._input.sample(pixels, beam)
+        sample = seen[0] if seen else self._input.sample(pixels, beam)
         if sample.max() < BLANK_CONTRAST:
             return ViewEvidence(View.BLANK)
-        logits = self._network(self._input.scale(sample))["views"]
+        logits = seen[1] if seen else self._network(self._input.scale(sample))["views"]
         margins = logits[1:] - logits[0] - self._limits
         coloured = colour_share(pixels, beam) >= MIN_COLOUR_SHARE
         return ViewEvidence(None, coloured, margins, is_graphics(sample, erased), layout(sample))

@@ -22,10 +22,10 @@ METHOD = (
     "multiple-instance learning, from outlines on real frames, and from findings painted into real "
     "lung and under real muscle. The public outlines and boxes are model-labelled, so figures "
     "against them measure agreement with a model, not with a clinician.",
-    "Figures come from {folds}-fold cross-validation, through int8 exports and the same path as clip "
-    "review, with the view check on. A site stays in one fold, so it is scored by a network that "
-    "never saw it; only a site with more than a fold's share of the files is divided, by patient. "
-    "A clip with no answer counts as not flagged. Each fold's calibration, t and τ were fitted on "
+    "Figures come from {folds}-fold cross-validation, through int8 exports and the same path as "
+    "clip review, with the view check on. A site stays in one fold, so it is scored by a network "
+    "that never saw it; only a site with more than a fold's share of the files is divided, by "
+    "patient. A clip with no answer counts as not flagged. Each fold's calibration, t and τ were fitted on "
     "the other folds. Intervals are 95%, by resampling patients.",
     "The finished network starts from the mean of the folds' weights and trains on every file. It "
     "takes its calibration and thresholds from all the out-of-fold scores, for an even chance "
@@ -38,7 +38,8 @@ KNOWN_FAILURES = (
     "One or two B-lines count as a positive clip, though they can be physiological.",
     "A faint or fleeting B-line can be missed, and more easily in a still image. A bright rib "
     "space, or the glow beneath fluid or solid lung, can be taken for one.",
-    "Small subpleural consolidations are mostly missed. It does not tell atelectasis from pneumonia.",
+    "Small subpleural consolidations are mostly missed.",
+    "It does not tell atelectasis from pneumonia.",
     "A small effusion can be missed, and echoic fluid can be taken for consolidation.",
     "Counts, pleura share and aeration are estimates learnt from simulation. There are no human "
     "counts to test them against.",

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -13,9 +13,8 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.card_figures import resampled_figure, share_figure
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.assessment import Assessment, assess
-from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
-from lungline.core.inference.chest import ChestFrame, ChestNetwork, pleura_point
+from lungline.core.inference.chest import ChestClassifier, ChestFrame, pleura_point
 from lungline.core.training.shared.calibration import Calibration
 from lungline.core.training.shared.held_out import HeldOut, accuracy_figures
 
@@ -27,15 +26,13 @@ PROTOCOL = "held out by patient or site"
 PLEURA_TOLERANCE = 0.03
 FEWEST_RATED = 20
 
-_network = lru_cache(maxsize=8)(lambda folder: ChestNetwork(Bundle.open(folder)))
-
 
 @dataclass(frozen=True, eq=False)
 class Tested:
     """A file, the fold's network, its raw analysis, and calibrations from the other folds."""
 
     scan: Scan
-    bundle: Bundle
+    network: ChestClassifier
     raw: Analysis
     calibrations: dict[Finding, Calibration]
 
@@ -53,10 +50,10 @@ class Tested:
     def held_out(self, finding: Finding) -> HeldOut:
         clip = replace(self.scan.held, source=self.scan.file.rows[FINDINGS.index(finding)])
         analysis, calibration = self.assessment.analysis, self.calibrations[finding]
-        return HeldOut(finding, clip, self.bundle, analysis, calibration, PROTOCOL)
+        return HeldOut(finding, clip, self.network, analysis, calibration, PROTOCOL)
 
     def read(self, mark: Mark) -> ChestFrame:
-        return _network(self.bundle.folder).read(self.scan.held.served(mark.position, INPUT))
+        return self.network.look(self.scan.held.served(mark.position, INPUT))
 
 
 def real_figures(tested: Sequence[Tested]) -> Iterator[Figure]:

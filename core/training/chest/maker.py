@@ -13,7 +13,7 @@ import numpy as np
 
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Card, Head, Output, Task
-from lungline.core.inference.chest import FULL_HEAT
+from lungline.core.inference.chest import ARCHITECTURE, FULL_HEAT
 from lungline.core.inference.view_check import REFUSALS, named_limits
 from lungline.core.training.shared.calibration import RAW_SLOPE
 from lungline.core.training.shared.fit import Batch, Schedule, fit, predictor
@@ -41,10 +41,8 @@ POOLS: dict[str, tuple[Callable[[Sequence[Scan]], Maker | None], float, float]] 
 SIMULATED_STEPS, FINAL_STEPS = 3.0, 1.0
 SIMULATED_RATE, REAL_RATE, FINAL_RATE = 2e-3, 1e-3, 4e-4
 SCORED_FRAMES = 16
-# A frame is refused when another view is this much likelier than lung, in log-odds...
+# A frame is refused when another view is this much likelier than lung, in log-odds.
 VIEW_LIMIT = 0.0
-# ...or when the pooled evidence of pleura, solid lung and fluid are all below this.
-LEAST_ANATOMY = -0.5
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,9 @@ class ChestMaker:
             return frames, pooled(padded)[: len(frames)] if len(scan) > 1 else np.zeros((1, 8))
 
         sources = real_sources(scans, lambda scan: scores(scan, half[0]))
-        sources += self._painted(files, simulated=6, phantom=0.4, not_a_scan=0.8, painted_on=6, under_walls=2.5)
+        sources += self._painted(
+            files, simulated=6, phantom=0.4, not_a_scan=0.8, painted_on=6, under_walls=2.5
+        )
 
         def batches(step: int, rng: np.random.Generator) -> Batch:
             half[0] = int(step > 0.4 * steps)
@@ -125,10 +125,10 @@ class ChestMaker:
         return Card(
             name=self.name,
             task="chest",
-            architecture="chest",
+            architecture=ARCHITECTURE,
             input=INPUT,
             outputs={finding.key: Output(head, 0.5, 3) for finding in FINDINGS},
             also=(Task.VIEW, Task.DETECTOR),
-            settings={"limits": limits, "least_anatomy": LEAST_ANATOMY},
+            settings={"limits": limits},
             trained_on=frozenset(scan.file.clip.sha256 for scan in scans),
         )

@@ -15,9 +15,9 @@ from lungline.core.inference.chest import BEAM_LINES, PARTS
 from lungline.core.inference.views import View
 from lungline.core.simulation.chest.painter import Painted, paint
 from lungline.core.simulation.chest.truth import Truth
-from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.marks import patient_form
 from lungline.core.simulation.other_modes import random_beam
+from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.texture import centres
 from lungline.core.training.view.pools import POOLS, m_mode_sample, picture_size, random_scene
 
@@ -92,9 +92,7 @@ def _from_truth(frame: np.ndarray, recent: np.ndarray, truth: Truth) -> Example:
         masks[behind, B_LINES] = np.nan
         lines[airless[-1] & (lines[:, 1] < 0.3)] = np.nan
     view = View.LUNG if truth.is_lung else View.OTHER_ORGAN
-    return Example(
-        np.dstack([frame, recent]), masks, lines.astype(np.float32), view
-    )
+    return Example(np.dstack([frame, recent]), masks, lines.astype(np.float32), view)
 
 
 def simulated(rng: np.random.Generator) -> tuple[Example, str]:

@@ -16,6 +16,7 @@ from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Output
+from lungline.core.inference.chest import ChestClassifier
 from lungline.core.inference.models import Models
 from lungline.core.training.shared.calibration import Calibration, calibrate
 from lungline.core.training.shared.clip_picker import patient_weights
@@ -77,8 +78,9 @@ def train_chest(
         for scan in tqdm(scans, "Scoring held-out files", mininterval=1)
     }
     others = {n: _calibrations({s: raw[s] for s in scans if fold_of[s.file] != n}) for n in numbers}
+    networks = {number: ChestClassifier(bundle) for number, bundle in bundles.items()}
     tested = [
-        Tested(scan, bundles[fold_of[scan.file]], raw[scan], others[fold_of[scan.file]])
+        Tested(scan, networks[fold_of[scan.file]], raw[scan], others[fold_of[scan.file]])
         for scan in scans
     ]
     outputs = {

@@ -7,8 +7,9 @@ import numpy as np
 from lungline.core.evaluation.card_figures import resampled_figure, share_figure
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
-from lungline.core.inference.chest import ChestNetwork
+from lungline.core.inference.chest import ChestClassifier
 from lungline.core.inference.lines import count_frames
+from lungline.core.inference.view_check import REFUSALS
 from lungline.core.media.beam import BeamKind
 from lungline.core.simulation.chest.cases import Case
 from lungline.core.simulation.chest.painter import paint
@@ -22,13 +23,14 @@ SEED = 2**40
 
 def simulated_figures(bundle: Bundle, count: int) -> Iterator[Figure]:
     """On about `count` new frames in all, each judged by itself at the default thresholds."""
-    network, rng = ChestNetwork(bundle), np.random.default_rng(SEED)
+    network, rng = ChestClassifier(bundle), np.random.default_rng(SEED)
+    limits = [bundle.card.settings["limits"][view.name.lower()] for view in REFUSALS]
     for kind in BeamKind:
         painted = [paint(rng, INPUT.size, kind=kind) for _ in range(max(count // 3, 8))]
-        frames = [network.read(INPUT.scale(each.frame, each.recent)) for each in painted]
+        frames = [network.look(INPUT.scale(each.frame, each.recent)) for each in painted]
         truths = [each.truth for each in painted]
         lung = np.array([truth.is_lung for truth in truths])
-        refused = np.array([network.margins(frame).max() > 0 for frame in frames])
+        refused = np.array([(f.view_logits[1:] - f.view_logits[0] > limits).any() for f in frames])
         # For each finding: whether a frame has it, and whether it plainly lacks it.
         sizes = np.array([(t.line_count, t.consolidation_cm, t.effusion_cm) for t in truths])
         has, lacks = sizes > 0, (sizes == 0) & lung[:, None]

@@ -1,9 +1,11 @@
 """Results on patients that a model never trained on, and the card's figures from them."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -13,8 +15,11 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.card_figures import figure
 from lungline.core.evaluation.statistics import Estimate, PatientBootstrap
 from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
 from lungline.core.inference.classifier import Classifier
+from lungline.core.tables.csv_writer import Row, write_table
+from lungline.core.tables.trace_rows import HELD_OUT, trace_columns, trace_rows
 
 from .calibration import Calibration
 from .clips import TrainingClip
@@ -80,3 +85,21 @@ def _accuracy(cohort: str, group: Sequence[HeldOut]) -> Iterator[Figure]:
         yield figure(cohort, measure, estimate, patients)
     if unanswered := sum(result.call.positive is None for result in group):
         yield figure(cohort, "Share with no answer", Estimate(unanswered / len(group)), patients)
+
+
+def write_traces(path: Path, results: Sequence[HeldOut], bundle: Bundle) -> None:
+    def rows(result: HeldOut) -> Iterator[Row]:
+        source, finding = result.clip.source, result.finding
+        versions = {finding: bundle.card.version + HELD_OUT}
+        yield from trace_rows(
+            source.file, {finding: result.analysis.trace(finding)}, versions, source.sha256
+        )
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_table(
+        path,
+        trace_columns({result.finding for result in results}),
+        (row for result in results for row in rows(result)),
+    )
+    about = path.with_name(path.name.split(".")[0] + ".json")
+    about.write_text(json.dumps({"model_version": bundle.card.version}) + "\n")

@@ -1,6 +1,5 @@
 """From labelled clips to a finished, measured bundle."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,14 +13,12 @@ from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.evaluation.statistics import Estimate, share_of
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
-from lungline.core.tables.csv_writer import Row, write_table
-from lungline.core.tables.trace_rows import HELD_OUT, trace_columns, trace_rows
 
 from .calibration import Calibration
 from .clips import TrainingClip, readable_clips
 from .cross_validation import Validation, validate
 from .export import copy_bundle
-from .held_out import HeldOut, accuracy_figures
+from .held_out import HeldOut, accuracy_figures, write_traces
 from .kept_models import run_folder
 from .model_maker import ModelMaker
 from .networks import ARCHITECTURES
@@ -106,7 +103,7 @@ def train_classifier(
     )
     bundle = copy_bundle(final, out, card)
     if traces:
-        _write_traces(traces, results, bundle)
+        write_traces(traces, results, bundle)
     return bundle
 
 
@@ -171,21 +168,3 @@ def _protocol(validation: Validation, external: bool) -> str:
         + "Intervals are 95%, by resampling patients. The finished model then trained on every "
         "file, and takes its calibration and thresholds from all the out-of-fold scores."
     )
-
-
-def _write_traces(path: Path, results: Sequence[HeldOut], bundle: Bundle) -> None:
-    def rows(result: HeldOut) -> Iterator[Row]:
-        source, finding = result.clip.source, result.finding
-        versions = {finding: bundle.card.version + HELD_OUT}
-        yield from trace_rows(
-            source.file, {finding: result.analysis.trace(finding)}, versions, source.sha256
-        )
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_table(
-        path,
-        trace_columns(bundle.card.findings),
-        (row for result in results for row in rows(result)),
-    )
-    about = path.with_name(path.name.split(".")[0] + ".json")
-    about.write_text(json.dumps({"model_version": bundle.card.version}) + "\n")
