@@ -20,18 +20,20 @@ from .console import tell
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 
+CHEST = "chest"
 _CLASSIFIERS = (Task.B_LINES, Task.CONSOLIDATION)
 # Options that only some tasks take.
-_TASKS_BY_OPTION = {
+_TASKS_BY_OPTION: dict[str, tuple[str, ...]] = {
     "recipe": _CLASSIFIERS,
-    "traces": _CLASSIFIERS,
+    "traces": (*_CLASSIFIERS, CHEST),
     "hold_out": (*_CLASSIFIERS, Task.DETECTOR),
     "start_from": (*_CLASSIFIERS, Task.DETECTOR),
-    "boxes": (Task.DETECTOR,),
-    "other_views": (Task.VIEW,),
+    "boxes": (Task.DETECTOR, CHEST),
+    "outlines": (CHEST,),
+    "other_views": (Task.VIEW, CHEST),
     "photos": (Task.VIEW,),
 }
-_NEEDED = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
+_NEEDED: dict[str, str] = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
 
 
 @click.command("train")
@@ -41,15 +43,18 @@ _NEEDED = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
     "--out", type=NEW_FOLDER, help="Where the model goes. Default: the Models page's list."
 )
 @click.option("--name", help="What to call the model. Default: the name of --out.")
-@click.option("--task", type=click.Choice([task.value for task in Task]), default="b_lines")
+@click.option("--task", type=click.Choice([CHEST, *map(str, Task)]), default="b_lines")
 @click.option(
     "--recipe", help="B-lines: painted, paper or paper-all-layers. Consolidation: paper or resnet."
 )
-@click.option("--boxes", type=FILE, help="For the detector: boxes on these clips' frames, as COCO.")
+@click.option(
+    "--boxes", type=FILE, help="Detector or chest: boxes on these clips' frames, as COCO."
+)
+@click.option("--outlines", type=FILE, help="For the chest network: outlines on frames, as JSON.")
 @click.option(
     "--other-views",
     type=FILE,
-    help="For the view check: table of other organs (file, view, credit).",
+    help="View check or chest: table of other organs (file, view, credit).",
 )
 @click.option(
     "--photos",
@@ -75,6 +80,7 @@ def command(
     task: str,
     recipe: str | None,
     boxes: Path | None,
+    outlines: Path | None,
     other_views: Path | None,
     photos: Path | None,
     start_from: str | None,
@@ -95,7 +101,27 @@ def command(
     out = out or home() / "models" / Path(name).name
     if (out / CARD).exists() and not replace:
         raise LunglineError(f"{out} already holds a model. Give another --out, or --replace.")
-    _check_options(Task(task))
+    _check_options(task)
+    if task == CHEST:
+        with _training(out, keep_work, threads) as work:
+            from lungline.core.training.chest.files import read_files
+            from lungline.core.training.chest.outlines import read_outlines
+            from lungline.core.training.chest.run import train_chest
+
+            bundle = train_chest(
+                read_files(folder, labels, other_views, tell),
+                read_outlines(outlines, boxes),
+                out,
+                work=work,
+                name=name,
+                steps=steps,
+                folds=folds,
+                seed=seed,
+                traces=traces,
+                warn=tell,
+            )
+        _report(bundle)
+        return
     start = None
     if start_from:
         start = Bundle.open(SHIPPED_MODELS / task if start_from == "shipped" else start_from)
@@ -143,7 +169,7 @@ def command(
     _report(bundle)
 
 
-def _check_options(task: Task) -> None:
+def _check_options(task: str) -> None:
     given = click.get_current_context().params
     for option, tasks in _TASKS_BY_OPTION.items():
         flag = "--" + option.replace("_", "-")
@@ -177,5 +203,6 @@ def _report(bundle: Bundle) -> None:
             click.echo(f"\n{(cohort := figure.cohort)}")
         interval = "" if figure.low is None else f" ({figure.low:.3f} to {figure.high:.3f})"
         click.echo(f"  {figure.measure}: {figure.value:.3f}{interval}, n = {figure.n}")
-    defaults = f", with defaults {card.point}" if card.findings else ""
+    points = "; ".join(str(output.point) for output in card.findings.values())
+    defaults = f", with defaults {points}" if points else ""
     click.echo(f"\nWrote {card.version} ({card.precision}) to {bundle.folder}{defaults}.")

@@ -25,8 +25,8 @@ METHOD = (
     "Figures come from {folds}-fold cross-validation, through int8 exports and the same path as "
     "clip review, with the view check on. A site stays in one fold, so it is scored by a network "
     "that never saw it; only a site with more than a fold's share of the files is divided, by "
-    "patient. A clip with no answer counts as not flagged. Each fold's calibration, t and τ were fitted on "
-    "the other folds. Intervals are 95%, by resampling patients.",
+    "patient. A clip with no answer counts as not flagged. Each fold's calibration, t and τ were "
+    "fitted on the other folds. Intervals are 95%, by resampling patients.",
     "The finished network starts from the mean of the folds' weights and trains on every file. It "
     "takes its calibration and thresholds from all the out-of-fold scores, for an even chance "
     "beforehand. The public files guided the simulator and the recipe, so figures on them may "

@@ -2,7 +2,7 @@
 
 import csv
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -52,13 +52,17 @@ class ChestFile:
         return np.array([row.trusted_label for row in self.rows], np.float32)
 
 
-def read_files(folder: Path, labels: Path, views: Path | None) -> tuple[list[ChestFile], list[str]]:
-    """The labelled lung files and those of the `views` table, and a line for each row left out."""
+def read_files(
+    folder: Path, labels: Path, views: Path | None, warn: Callable[[str], object] = print
+) -> list[ChestFile]:
+    """The labelled lung files, and those that the `views` table lists."""
     datasets = [read_dataset(folder, labels, finding) for finding in FINDINGS]
     files = [ChestFile(rows) for rows in zip(*(each.clips for each in datasets), strict=True)]
     known = {file.clip.sha256 for file in files}
     files += [file for file in _listed(folder, views) if file.clip.sha256 not in known]
-    return files, datasets[0].problems
+    for problem in datasets[0].problems:
+        warn(f"Left out: {problem}")
+    return files
 
 
 def _listed(folder: Path, table: Path | None) -> Iterator[ChestFile]:

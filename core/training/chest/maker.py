@@ -29,7 +29,7 @@ from .scans import Scan
 from .sources import painted_on, real_sources, under_walls
 
 BATCH = 32
-# Each pool's maker, its examples for each step of a fold's training, and how far they are augmented.
+# Each pool's maker, its size for each step of a fold's training, and how far it is augmented.
 POOLS: dict[str, tuple[Callable[[Sequence[Scan]], Maker | None], float, float]] = {
     "simulated": (lambda _: simulated, 16, 0.45),
     "phantom": (lambda _: phantom, 0.3, 0.6),
