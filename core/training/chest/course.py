@@ -22,16 +22,16 @@ TOLERANCE = 0.5
 
 
 class Source(NamedTuple):
-    """Where examples come from, how many a batch takes, and how far they are augmented."""
+    """Where examples come from, their share of a batch, and how far they are augmented."""
 
     draw: Callable[[np.random.Generator], Example]
-    count: float
+    share: float
     reach: float
 
 
 def batch(sources: Sequence[Source], size: int, rng: np.random.Generator) -> Batch:
     """Each source gets its share of the batch, to within one example."""
-    bounds = np.cumsum([source.count for source in sources])
+    bounds = np.cumsum([source.share for source in sources])
     chosen = np.searchsorted(bounds / bounds[-1], (np.arange(size) + rng.random()) / size)
     rows = [shown(sources[index].draw(rng), sources[index].reach, rng) for index in chosen]
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}

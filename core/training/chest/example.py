@@ -134,7 +134,7 @@ def _random_look(pair: np.ndarray, reach: float, rng: np.random.Generator) -> np
     size = INPUT.size
     strength = 0.4 + 0.6 * reach
     tone = (_LEVELS * 255 / max(int(pair.max()), 12)) ** np.exp(strength * rng.uniform(-0.5, 0.5))
-    image = cv2.LUT(pair, tone.astype(np.float32))
+    image: np.ndarray = cv2.LUT(pair, tone.astype(np.float32))
     gain = strength * (rng.uniform(-0.7, 0.7) * _STEPS[:, None])
     gain = gain + strength * rng.uniform(0, 0.12) * smooth_noise((size, 1), (5, 1), rng)
     image *= np.exp(gain, dtype=np.float32)[..., None]

@@ -93,7 +93,7 @@ class ChestMaker:
         def scores(scan: Scan, half: int) -> tuple[np.ndarray, np.ndarray]:
             every = -(-len(scan) // SCORED_FRAMES)
             frames = np.arange(half % every, len(scan), every)
-            images = np.array([scan.held.served(frame, INPUT) for frame in frames])
+            images = np.array([scan.held.served(frame, INPUT) for frame in frames.tolist()])
             # One batch size, so that the processor's kernels are prepared once.
             padded = np.resize(images, (SCORED_FRAMES, *INPUT.shape))
             return frames, pooled(padded)[: len(frames)] if len(scan) > 1 else np.zeros((1, 8))

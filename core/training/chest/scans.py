@@ -107,7 +107,7 @@ def load_scan(file: ChestFile, outlined: Sequence[Outlined], cache: Path) -> Sca
         read = [(f.index, beam, spec.sample(f.pixels, beam)) for f, beam in _distinct(file)]
         indices = np.array([index for index, _, _ in read])
         # A repeated frame is the last distinct one before it.
-        places = (np.searchsorted(indices, wanted, "right") - 1).clip(0) if read else []
+        places = (np.searchsorted(indices, wanted if read else [], "right") - 1).clip(0)
         spread = np.linspace(0, len(read) - 1, min(len(read), MAX_FRAMES)).round()
         kept = np.union1d(spread, places).astype(int)
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)
