@@ -47,9 +47,7 @@ _NEEDED: dict[str, str] = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
 @click.option(
     "--recipe", help="B-lines: painted, paper or paper-all-layers. Consolidation: paper or resnet."
 )
-@click.option(
-    "--boxes", type=FILE, help="Detector or chest: boxes on the clips' frames, as COCO."
-)
+@click.option("--boxes", type=FILE, help="Detector or chest: boxes on the clips' frames, as COCO.")
 @click.option("--outlines", type=FILE, help="For the chest network: outlines on frames, as JSON.")
 @click.option(
     "--other-views",
