@@ -44,15 +44,15 @@ def anatomy_of(scene: Scene, seed: int) -> Anatomy:
     ribs, rng = ribs_of(scene, seed), np.random.default_rng((seed, 2))
     tilt, lean = rng.uniform(-0.04, 0.04), rng.uniform(-0.25, 0.25)
     size, fluid = scene.consolidation_cm, scene.effusion_cm
-    lines = _b_lines(scene, ribs, rng)
+    # At the base, the lung fills only the side toward the head.
+    at, span = (-1.7, 1.4) if scene.at_base else (ribs.middle_cm, ribs.space_cm - SLIDE_CM)
+    lines = _b_lines(scene, ribs, at, span, rng)
     if scene.white_lung:
         lines.append(Line(0.0, 40.0, 0.46, streaks=0.1, confluent=True))
     if scene.look_alike is LookAlike.I_LINES:
         short = 0.2 * scene.depth_cm
         lines += [Line(ribs.middle_cm + at, 0.18, 0.55, short_cm=short) for at in LOOK_ALIKES_CM]
-    lesion = Lesion(
-        ribs.middle_cm, size, 0.85 * size, 0.09 + 0.03 * size, 0.1, lean, 0.15, 0.25 + 0.15 * size
-    )
+    lesion = Lesion(at, size, 0.85 * size, 0.09 + 0.03 * size, 0.1, lean, 0.15, 0.25 + 0.15 * size)
     # Fluid pushes the diaphragm down and the lung up, and collapses the lung from its tip.
     base = (
         Base(at_cm=2.0 + 0.6 * fluid, spine_cm=7.2)
@@ -72,7 +72,7 @@ def anatomy_of(scene: Scene, seed: int) -> Anatomy:
         ribs=ribs if scene.ribs else None,
         air=Air(rough=0.3 * scene.white_lung),
         lines=tuple(lines),
-        lesions=(lesion,) if size > 0 else (),
+        lesions=(lesion,) if size >= 0.1 else (),
         base=base if scene.at_base else None,
         effusion=effusion if fluid else None,
     )
@@ -89,16 +89,18 @@ def gas_of(scene: Scene, seed: int) -> Anatomy:
     )
 
 
-def _b_lines(scene: Scene, ribs: Ribs, rng: np.random.Generator) -> list[Line]:
-    """`scene.b_lines` of them for each rib space in turn, the middle one first."""
+def _b_lines(
+    scene: Scene, ribs: Ribs, at: float, span: float, rng: np.random.Generator
+) -> list[Line]:
+    """`scene.b_lines` of them within `span` cm round `at`, and as many in the next rib spaces."""
     count, width_cm = scene.b_lines, scene.b_line_width_mm / 10
     # Echoes add where lines overlap; white lung is bright, not burnt out.
     crowding = math.sqrt(max(1, 1.1 * count * width_cm / ribs.space_cm))
     return [
         Line(
-            ribs.middle_cm
+            at
             + space * ribs.pitch_cm
-            + ((slot + 0.5 + rng.uniform(-0.16, 0.16)) / count - 0.5) * (ribs.space_cm - SLIDE_CM),
+            + ((slot + 0.5 + rng.uniform(-0.16, 0.16)) / count - 0.5) * span,
             width_cm * rng.uniform(0.75, 1.25),
             rng.uniform(0.5, 0.68) / crowding * (0.4 if space else 1),
             kept=0.5,

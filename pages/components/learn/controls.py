@@ -57,6 +57,30 @@ CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
 }
 
 
+GROUPS = {
+    "Lung": (
+        "b_lines",
+        "b_line_width_mm",
+        "in_view",
+        "consolidation_cm",
+        "look_alike",
+        "white_lung",
+    ),
+    "Pleura": ("sliding", "lung_pulse", "pneumothorax"),
+    "Base and fluid": ("lung_base", "collapsed_lung", "effusion_cm"),
+    "Probe": ("probe", "ribs", "depth_cm", "gain_db"),
+}
+
+
+def all_controls(key: str) -> Scene:
+    """Draw the simulator's controls, a tab for each group, and return the scene that they set."""
+    scene = Scene()
+    for tab, names in zip(st.tabs(list(GROUPS)), GROUPS.values(), strict=True):
+        with tab.container(gap="xsmall"):
+            scene = scene_controls(scene, names, key)
+    return scene
+
+
 def scene_controls(start: Scene, names: Sequence[str], key: str) -> Scene:
     """Draw the named controls, two to a row, and return `start` as they have changed it."""
     values = {}
