@@ -161,6 +161,23 @@ def test_the_simulators_controls_change_the_clip_and_the_call(offline, app):
     expect(player.card().locator(".words")).to_have_text(Finding.B_LINES.headline(False))
 
 
+def test_the_simulators_settings_add_up_across_its_tabs(offline, app):
+    page, player = offline, PlayerPage(offline)
+    page.goto(f"{app.url}/learn?section=Simulator")
+    player.expect_playing(simulate(Scene()).id)
+    settle(page)
+    page.get_by_role("tab", name="Base and fluid").click()
+    page.locator(".st-key-simulator_effusion_cm").get_by_role("slider").press("End")
+    player.expect_playing(simulate(Scene(effusion_cm=6.0)).id)
+    page.get_by_text("Collapsed lung in the fluid").click()
+    expect(page.get_by_text("lung that has collapsed in an effusion")).to_be_visible()
+    page.get_by_role("tab", name="Pleura").click()
+    page.get_by_text("Throughout").click()
+    scene = Scene(effusion_cm=6.0, collapsed_lung=True, pneumothorax="throughout")
+    player.expect_playing(simulate(scene).id)
+    expect(page.get_by_text("Simulator's truth: no consolidation")).to_be_visible()
+
+
 def test_averaging_misses_what_tau_finds_and_raising_t_moves_clips_to_missed(offline, app):
     page, course = offline, read_course().lessons
     page.goto(f"{app.url}/learn")

@@ -5,7 +5,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from lungline.core.inference.assessment import assess
 from lungline.core.simulation.phantom import simulate
-from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.workflows.door.teaching import Basis
 from lungline.core.workflows.teaching.examples import Example
 from lungline.pages.components.common.finding_card import finding_card
@@ -14,16 +13,11 @@ from lungline.pages.components.common.simulated import simulated_analysis, simul
 from lungline.pages.components.common.thresholds import threshold_controls
 from lungline.pages.components.player.player import player
 
-from .controls import scene_controls
+from .controls import all_controls
 from .stage import (
     BASIS_NOTES,
     PLAYER,
     structure_labels,
-)
-
-CONTROLS = (
-    *("probe", "look_alike", "b_lines", "b_line_width_mm", "in_view", "consolidation_cm"),
-    *("depth_cm", "gain_db", "ribs", "sliding"),
 )
 
 
@@ -37,7 +31,7 @@ def simulator(toolbar: DeltaGenerator) -> None:
     thresholds = toolbar.popover("Thresholds", icon=":material/tune:")
     left, right = st.columns([1.6, 1], gap="medium")
     with right.container(gap="xsmall"):
-        clip = simulate(scene_controls(Scene(), CONTROLS, "simulator"), seed)
+        clip = simulate(all_controls("simulator"), seed)
         analysis = simulated_analysis(clip, models())
         points = {}
         for finding in analysis.versions:
