@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from lungline.core.clinical import findings
 from lungline.core.paths import ROOT
 
 settings.register_profile(
@@ -51,3 +52,10 @@ def private_home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("LUNGLINE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def only_built_in_findings(monkeypatch):
+    """What one test declares must not reach the next."""
+    built_in = {f.key: f for f in findings.Finding.all() if f in findings._built_in}
+    monkeypatch.setattr(findings, "_declared", built_in)

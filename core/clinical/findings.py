@@ -240,6 +240,7 @@ Finding.B_LINES = Finding(
     "b_lines",
     label="B-lines",
     noun="B-lines",
+    help="A single B-line counts, however briefly it shows.",
     colour="#F5A623",
     keys=("a", "b"),
     opposite="A-lines",

@@ -36,6 +36,8 @@ class OperatingPoint:
 
 # Arntfield et al., section 3.4. They were chosen for that paper's model, not for ours.
 PAPER_POINTS = {
-    "Paper, local data": OperatingPoint(0.7, 3),
-    "Paper, external data": OperatingPoint(0.8, 3),
+    Finding.B_LINES: {
+        "Paper, local data": OperatingPoint(0.7, 3),
+        "Paper, external data": OperatingPoint(0.8, 3),
+    }
 }

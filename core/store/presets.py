@@ -85,7 +85,9 @@ class Presets:
 
     def all(self, finding: Finding | None = None) -> list[Preset]:
         rows = self._database.rows("SELECT * FROM presets ORDER BY name COLLATE NOCASE, finding")
-        return [preset for preset in map(_preset, rows) if finding in (None, preset.finding)]
+        # A preset outlives the model that declared its finding, and waits for it to come back.
+        wanted = [finding] if finding else Finding.all()
+        return [_preset(row) for row in rows if row["finding"] in wanted]
 
     def get(self, finding: Finding, name: str) -> Preset | None:
         return next((preset for preset in self.all(finding) if preset.name == name), None)

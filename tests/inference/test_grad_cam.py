@@ -102,5 +102,5 @@ def test_the_papers_network_has_the_same_property(scene, tmp_path):
     card = Card(name="paper", task=Task.B_LINES, architecture="vgg16", input=PICTURE_INPUT)
     card = replace(card, head=measure_head(model, samples))
     reading = check_against_keras(write_bundle(tmp_path, model, card, None), *scene)
-    assert reading.maps.shape == (2, 16, 16)
+    assert reading.maps[Finding.B_LINES].shape == (16, 16)
     assert reading.lines is None

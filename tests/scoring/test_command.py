@@ -183,3 +183,8 @@ def test_only_the_named_files_are_written_and_nothing_heavy_is_imported(archive,
     imported = {line.split("|")[-1].strip() for line in (done.stderr + worker.stderr).splitlines()}
     assert "av" in imported
     assert not imported & {"tensorflow", "pandas", "scipy", "pydicom", "streamlit", "distributed"}
+
+
+def test_a_threshold_for_a_finding_with_no_model_is_a_wrong_option(score, archive):
+    output, _ = score(archive("a"), "--consolidatoin-t=0.4", code=2)
+    assert "consolidatoin, which has no model" in output

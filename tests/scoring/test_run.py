@@ -12,7 +12,7 @@ import pytest
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
-from lungline.core.inference.models import load_models, shipped_models
+from lungline.core.inference.models import Models, load_models, shipped_models
 from lungline.core.paths import ROOT
 from lungline.core.scoring.run import Watcher, score_files
 from lungline.core.scoring.scorer import Job
@@ -99,6 +99,11 @@ def test_no_row_outlives_its_thresholds_model_or_file(archive, tmp_path):
     models = load_models(mine)
     assert score_files(clip, out, points=points, models=models).kept == 0
     assert [row["b_lines_model"] for row in rows(out)] == ["retrained"]
+
+    fewer = Models(models.bundle(Finding.B_LINES))
+    assert score_files(clip, out, models=fewer).kept == 0
+    assert "consolidation" not in rows(out)[0]
+    assert score_files(clip, out, points=points, models=models).kept == 0
 
     before = clip.stat()
     clip.write_bytes(b"x" * before.st_size)

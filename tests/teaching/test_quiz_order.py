@@ -2,9 +2,8 @@ from random import Random
 
 import pytest
 
-from lungline.core.workflows.teaching.patients import simulated_patient
+from lungline.core.workflows.teaching.patients import SIMULATED_FINDINGS, simulated_patient
 from lungline.core.workflows.teaching.quiz import missed, next_item
-from tests.findings import MODELLED
 from tests.teaching.answers import answered
 
 LABELS = {f"clip{n}": n % 2 == 0 for n in range(12)}
@@ -59,7 +58,7 @@ def test_a_lopsided_set_gives_both_answers_equally_often():
     assert 160 < positives < 240
 
 
-@pytest.mark.parametrize("finding", MODELLED)
+@pytest.mark.parametrize("finding", SIMULATED_FINDINGS)
 def test_simulated_patients_are_half_positive_and_the_same_each_time(finding):
     patients = [simulated_patient(finding, seed) for seed in range(60)]
     assert 20 <= sum(patient.shows(finding) for patient in patients) <= 40

@@ -103,7 +103,7 @@ class Step(_Strict):
     title: Text
     text: Text
     exhibit: Exhibit = Exhibit.CLIP
-    finding: Finding = Finding.B_LINES
+    finding: Annotated[Finding, PlainValidator(Finding.named)] = Finding.B_LINES
     scene: Annotated[Scene, PlainValidator(_scene)] = Scene()
     seed: int = Field(0, ge=0)
     controls: tuple[str, ...] = ()
@@ -119,7 +119,7 @@ class Step(_Strict):
             raise ValueError("controls names a setting twice")
         if self.prefer and not self.real:
             raise ValueError("prefer needs real, which says what the clips are labelled")
-        if self.exhibit is Exhibit.CASCADE and self.finding is not Finding.CONSOLIDATION:
+        if self.exhibit is Exhibit.CASCADE and self.finding != Finding.CONSOLIDATION:
             raise ValueError('the cascade needs finding = "consolidation"')
         return self
 

@@ -11,7 +11,7 @@ from lungline.core.errors import LunglineError
 from lungline.core.wording import counted
 from lungline.core.workflows.door.teaching import Answer, ClipSet
 from lungline.core.workflows.teaching.examples import Example
-from lungline.core.workflows.teaching.patients import simulated_patient
+from lungline.core.workflows.teaching.patients import SIMULATED_FINDINGS, simulated_patient
 from lungline.core.workflows.teaching.quiz import Item
 from lungline.pages.components.common.page import errors_as_messages, nameless_errors
 from lungline.pages.components.common.reader import name_form
@@ -69,7 +69,7 @@ def _lobby(last: Round | None) -> None:
             name_form("quiz_learner")
         finding = st.segmented_control(
             "Look for",
-            list(models().versions),
+            [finding for finding in models().findings if finding in SIMULATED_FINDINGS],
             default=Finding.B_LINES,
             required=True,
             format_func=lambda finding: finding.label,
@@ -158,8 +158,7 @@ def _question(quiz_round: Round, toolbar: DeltaGenerator) -> None:
 def _ask(quiz_round: Round, item: Item) -> None:
     finding = quiz_round.finding
     st.subheader(f"Does this clip show {finding.noun}?", anchor=False)
-    one = "A single B-line counts, however briefly it shows."
-    st.markdown(f"Watch a whole breath. {one if finding is Finding.B_LINES else ''}")
+    st.markdown(f"Watch a whole breath. {finding.help}")
     with st.container(horizontal=True):
         for said, label, key in ((True, finding.label, "Y"), (False, f"No {finding.noun}", "N")):
             st.button(

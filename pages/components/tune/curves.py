@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import PAPER_POINTS, OperatingPoint
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.evaluation.decision import Decision
@@ -59,4 +58,4 @@ def figure_9(decision: Decision) -> None:
 
 
 def paper_points(cohort: Cohort) -> dict[str, OperatingPoint]:
-    return PAPER_POINTS if cohort.finding is Finding.B_LINES else {}
+    return PAPER_POINTS.get(cohort.finding, {})

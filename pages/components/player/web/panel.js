@@ -47,6 +47,7 @@ export class Panel {
       editing: view.reviewed !== null,
       link: view.link !== null,
     };
+    find(".values").style.setProperty("--traces", view.traces.length);
     find(".panel").classList.toggle("slim", !has.model && !has.maps && !has.editing);
     for (const element of findAll("[data-needs], [data-idle]")) {
       const { needs, idle } = element.dataset;
