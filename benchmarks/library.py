@@ -14,16 +14,17 @@ import click
 import numpy as np
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
 from lungline.core.evaluation.agreement import agreement
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.library import Library
-from lungline.core.store.readings import Reading, insert_readings
+from lungline.core.store.readings import insert_readings
 from lungline.core.tables.csv_writer import table_bytes, write_table
 from lungline.core.tables.labels import read_labels
 from lungline.core.workflows.door import Door
 from lungline.core.workflows.door.worklist import CallFilter, Disagreement, Order, Query
-from lungline.core.workflows.exports import LABEL_COLUMNS, label_rows
+from lungline.core.workflows.exports import label_table
 from lungline.core.workflows.labelling import apply_labels
 from lungline.core.workflows.library_cohort import library_cohort
 from tests.store.made import analysis_with, insert_clip, still, video
@@ -46,7 +47,9 @@ def fill(library: Library, models: Models, clips: int, frames: int) -> None:
             db.execute("INSERT INTO clip_names VALUES (?, ?)", (clip_id, name))
             insert_analysis(db, clip_id, models.key, analyses[i % len(analyses)], thumbnail)
             readers = ["First", "Second"][: 1 + i % 2]
-            insert_readings(db, [Reading(clip_id, r, rng.random() < 0.4) for r in readers])
+            insert_readings(
+                db, [Reading(clip_id, r, {B_LINES: rng.random() < 0.4}) for r in readers]
+            )
 
 
 def report(what: str, job: Callable[[], object], repeats: int = 5) -> None:
@@ -88,7 +91,7 @@ def measure(library: Library, models: Models) -> None:
     report(
         "agreement of two readers", lambda: agreement(library.readings, B_LINES, "First", "Second")
     )
-    report("export every label", lambda: table_bytes(LABEL_COLUMNS, label_rows(library)), 3)
+    report("export every label", lambda: table_bytes(*label_table(library)), 3)
 
     clips = library.clips.all()
     table = library.home / "labels.csv"
@@ -96,7 +99,10 @@ def measure(library: Library, models: Models) -> None:
     report(
         "import a label for every clip", lambda: apply_labels(library, read_labels(table), "T"), 1
     )
-    report("save a reading", lambda: library.readings.add(Reading(clips[0].id, "First", True)))
+    report(
+        "save a reading",
+        lambda: library.readings.add(Reading(clips[0].id, "Third", {B_LINES: True})),
+    )
     videos = [video(seed) for seed in range(5)]
     report("add a small clip", lambda: library.add_file(videos.pop(), "new.mp4"))
     report("delete a clip", lambda: library.clips.delete([clips.pop().id]))

@@ -9,12 +9,14 @@ from lungline.pages.components.library.adding import adding_tab
 from lungline.pages.components.library.agreement import agreement_tab
 from lungline.pages.components.library.clips import clips_tab
 from lungline.pages.components.library.labels import labels_tab
+from lungline.pages.components.library.people import people_tab
 
 TABS = {
     "Clips": clips_tab,
     "Add clips": adding_tab,
     "Labels": labels_tab,
     "Reader agreement": agreement_tab,
+    "Patients and readers": people_tab,
 }
 
 with page("Library"):

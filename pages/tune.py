@@ -14,4 +14,4 @@ with page("Tune"):
     if chosen := choose_cohort(row):
         introduce(chosen, row)
         chosen.cohort.require_both_classes()
-        board(chosen.cohort, chosen.reader)
+        board(chosen.cohort, chosen.has_readers)

@@ -30,3 +30,9 @@ def progress_bar(title: str, unit: str) -> Iterator[Callable[[int, int | None], 
             bar.update(done - bar.n)
 
         yield show
+
+
+def fail_on(failures: list[str]) -> None:
+    tell(*failures)
+    if failures:
+        raise SystemExit(1)

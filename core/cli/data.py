@@ -8,13 +8,8 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from lungline.core.errors import LunglineError
-from lungline.core.files import atomic_write
-from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import CREDITS, PublicClip, read_catalogue, sample
 from lungline.core.tables.csv_writer import write_table
-from lungline.core.tables.destinations import check_document, check_table
-from lungline.core.tables.labels import read_labels
 from lungline.core.workflows.door import Door
 from lungline.core.workflows.door.intake import Outcome
 from lungline.core.workflows.download import (
@@ -22,13 +17,11 @@ from lungline.core.workflows.download import (
     download_to_folder,
     licence_summary,
 )
-from lungline.core.workflows.exports import BOXES_START, LABEL_COLUMNS, boxes_as_coco, label_rows
-from lungline.core.workflows.labelling import apply_labels
 
-from .console import printable, progress_bar, tell
+from . import labels, people
+from .console import fail_on, printable, progress_bar
 
 _EXISTING = click.Path(exists=True, path_type=Path)
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.group("data", invoke_without_command=True)
@@ -65,7 +58,7 @@ def download(dataset: str | None, few: bool, folder: Path | None) -> None:
     click.echo(
         f"{len(clips) - len(failures)} of {len(clips)} clips are in {folder or 'the library'}."
     )
-    _fail_on(failures)
+    fail_on(failures)
 
 
 @command.command()
@@ -96,52 +89,16 @@ def import_(paths: tuple[Path, ...], analyse: bool) -> None:
     failures = [item.reason for item in items if item.outcome is Outcome.FAILED]
     if analyse:
         failures += door.jobs.analyse(partial(tqdm, desc="Analysing", unit="clip", disable=None))
-    _fail_on(failures)
+    fail_on(failures)
 
 
-@command.command()
-@click.argument("table", type=_EXISTING)
-@click.option("--reader", help="Whose labels they are.  [default: the table's name]")
-@click.option("--moved", is_flag=True, help="Match a name although its folder differs.")
-def labels(table: Path, reader: str | None, moved: bool) -> None:
-    """Apply a CSV or Excel table of labels to the library's clips."""
-    applied = apply_labels(Library.open(), read_labels(table), reader or table.stem, moved=moved)
-    click.echo(f"Clips matched: {applied.matched}\nLabels new or changed: {applied.changed}")
-    if applied.doubtful:
-        click.echo(f"Doubtful labels left open: {applied.doubtful}")
-    if applied.may_have_moved:
-        click.echo("If the clips from another folder are the ones meant, add --moved.")
-    _fail_on([str(problem) for problem in applied.problems])
-
-
-@command.command()
-@click.option("--out", required=True, type=_FILE, help="The labels table to write.")
-@click.option("--reader", help="Only this reader's labels.  [default: each clip's latest]")
-@click.option("--boxes", type=_FILE, help="Also write the clinicians' boxes, as COCO.")
-def export(out: Path, reader: str | None, boxes: Path | None) -> None:
-    """Write the library's labels in the form that training reads."""
-    check_table(out, LABEL_COLUMNS)
-    if boxes:
-        check_document(boxes, BOXES_START, "an earlier export of boxes")
-    library = Library.open()
-    if reader and reader not in (readers := library.readings.readers()):
-        known = ", ".join(readers) or "none"
-        raise LunglineError(f"{reader} has no readings here. The readers are: {known}.")
-    rows = list(label_rows(library, reader))
-    write_table(out, LABEL_COLUMNS, rows)
-    if boxes:
-        with atomic_write(boxes) as temporary:
-            temporary.write_text(boxes_as_coco(library), encoding="utf-8")
-    click.echo(f"Labelled clips: {len(rows)}. Their files are in {library.files.folder}")
+for each in (labels.apply, labels.undo, labels.export, labels.reference):
+    command.add_command(each)
+for each in (people.readers, people.patients):
+    command.add_command(each)
 
 
 def _print_licences(clips: Sequence[PublicClip]) -> None:
     for dataset, summary in licence_summary(clips).items():
         click.echo(f"{CREDITS[dataset]}\n  {summary}")
     click.echo(TERMS)
-
-
-def _fail_on(failures: list[str]) -> None:
-    tell(*failures)
-    if failures:
-        raise SystemExit(1)

@@ -8,6 +8,7 @@ import click
 from tqdm import tqdm
 
 from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.patient import Patient
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.files import atomic_write
@@ -17,9 +18,8 @@ from lungline.core.media.series import as_one_file, join_series
 from lungline.core.reports.exam.content import Report
 from lungline.core.reports.exam.formats import ReportFormat
 from lungline.core.reports.exam.from_files import report_on_files
-from lungline.core.store.library import Library
 from lungline.core.tables.destinations import check_folder
-from lungline.core.workflows.exam_report import exam_report
+from lungline.core.workflows.door import Door
 
 from .console import printable, progress_bar, tell
 from .thresholds import ThresholdCommand, Thresholds, threshold_options
@@ -126,17 +126,25 @@ def _clips_in(paths: tuple[str, ...], outs: tuple[Path, ...]) -> dict[Path, Path
 
 
 def _on_stored_exam(wanted: str, model_folders: tuple[str, ...], chosen: Thresholds) -> Report:
-    library = Library.open()
-    exam = _find(library.exams.all(), wanted)
-    models = load_models(*model_folders) if model_folders else library.shelf.load()
-    in_use = {finding: library.point(finding, models) for finding in models.findings}
+    door = Door.open()
+    exam = _find(door.exams.all(), door.patients.all(), wanted)
+    models = load_models(*model_folders) if model_folders else door.models.load()
+    in_use = {finding: door.presets.in_use(finding, models) for finding in models.findings}
     tell(*(used.notice for used in in_use.values() if used.notice))
     points = chosen.points(models, {finding: used.point for finding, used in in_use.items()})
-    return exam_report(library, exam, models, points)
+    return door.exams.report(exam.id, points, models)
 
 
-def _find(exams: list[Exam], wanted: str) -> Exam:
-    found = [exam for exam in exams if wanted in (exam.id, exam.short_id, exam.patient)]
+def _find(exams: list[Exam], patients: dict[str, Patient], wanted: str) -> Exam:
+    found = [
+        exam
+        for exam in exams
+        if wanted in (exam.id, exam.short_id) or patients[exam.patient].goes_by(wanted)
+    ]
+    if len(named := [p.label for p in patients.values() if p.goes_by(wanted)]) > 1:
+        found = [exam for exam in found if exam.patient == wanted]
+        if not found:
+            raise LunglineError(f"More than one patient has that ID: {', '.join(named)}.")
     if len(found) != 1:
         problem = f"“{wanted}” has {len(found)} exams" if found else f"There is no exam “{wanted}”"
         raise LunglineError(f"{problem}. Take an ID from `lungline report --list`.")
@@ -144,7 +152,7 @@ def _find(exams: list[Exam], wanted: str) -> Exam:
 
 
 def _list_exams() -> None:
-    exams = Library.open().exams.all()
+    exams = Door.open().exams.all(with_readings=True)
     if not exams:
         tell("There are no exams. Start one on the Exam page.")
     for exam in exams:

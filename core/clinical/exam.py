@@ -1,24 +1,18 @@
-"""A whole-chest exam: a clip for each zone, and what a clinician confirmed there."""
+"""A whole-chest exam: a clip for each zone, and what clinicians confirmed there."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 
-from lungline.core.errors import LunglineError
-
-from .findings import Finding
+from .findings import AERATION_MEANINGS, Finding
+from .reading import Reading
+from .reference import agreed
 from .zones import Protocol, Zone
 
 POSITIVE_ZONE_LINES = 3
 ZONE_RULE = "A zone is positive with at least three B-lines in one rib space in one frame."
-AERATION = {
-    0: "A-lines, or fewer than three B-lines",
-    1: "three or more separate B-lines",
-    2: "confluent B-lines",
-    3: "tissue-like consolidation",
-}
-LONGEST_NAME, LONGEST_NOTE = 120, 1000
 
 
 class BLines(StrEnum):
@@ -35,9 +29,14 @@ class BLines(StrEnum):
             return cls.MANY
         return cls.FEW if lines else cls.NONE
 
+    @classmethod
+    def of(cls, reading: Reading) -> "BLines | None":
+        level = reading.answers.get(Finding.B_LINE_COUNT)
+        return None if level is None else list(cls)[level]
+
     @property
     def label(self) -> str:
-        return {BLines.NONE: "None", BLines.FEW: "1 or 2", BLines.MANY: "3 or more"}[self]
+        return Finding.B_LINE_COUNT.words(list(BLines).index(self))
 
 
 class Sign(StrEnum):
@@ -56,91 +55,36 @@ class Sign(StrEnum):
             Sign.ANY_B_LINES: "Any B-lines",
         }.get(self, self.replace("_", " ").capitalize())
 
+    def shown_in(self, reading: Reading) -> bool | None:
+        finding, showing = {
+            Sign.POSITIVE_ZONE: (Finding.B_LINE_COUNT, 2),
+            Sign.ANY_B_LINES: (Finding.B_LINES, True),
+            Sign.CONSOLIDATION: (Finding.CONSOLIDATION, True),
+            Sign.EFFUSION: (Finding.EFFUSION, True),
+            Sign.ABSENT_SLIDING: (Finding.SLIDING, False),
+        }[self]
+        return reading.answers[finding] == showing if finding in reading.answers else None
 
-@dataclass(frozen=True)
-class ZoneReading:
-    """A clinician's confirmed findings in one zone. None means "not assessed", never "no"."""
 
-    reader: str
-    b_lines: BLines | None = None
-    consolidation: bool | None = None
-    effusion: bool | None = None
-    sliding: bool | None = None
-    aeration: int | None = None
-    inadequate: bool = False
-    note: str = ""
-    confirmed_at: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "reader", _name(self.reader, "Enter your name to confirm a zone."))
-        object.__setattr__(self, "note", _note(self.note))
-        if self.aeration is not None and self.aeration not in AERATION:
-            raise LunglineError(f"The aeration score runs from 0 to 3, not {self.aeration}.")
-        said = (self.b_lines, self.consolidation, self.effusion, self.sliding, self.aeration)
-        has_findings = any(value is not None for value in said)
-        if self.inadequate and has_findings:
-            raise LunglineError("An inadequate clip cannot also have findings.")
-        if not (self.inadequate or has_findings):
-            raise LunglineError("Choose at least one finding, or mark the clip as inadequate.")
-
-    def shows(self, sign: Sign) -> bool | None:
-        is_counted = self.b_lines is not None
-        return {
-            Sign.POSITIVE_ZONE: self.b_lines is BLines.MANY if is_counted else None,
-            Sign.ANY_B_LINES: self.b_lines is not BLines.NONE if is_counted else None,
-            Sign.CONSOLIDATION: self.consolidation,
-            Sign.EFFUSION: self.effusion,
-            Sign.ABSENT_SLIDING: None if self.sliding is None else not self.sliding,
-        }[sign]
-
-    @property
-    def answers(self) -> dict[Finding, int]:
-        answers = {
-            Finding.B_LINES: self.shows(Sign.ANY_B_LINES),
-            Finding.B_LINE_COUNT: list(BLines).index(self.b_lines) if self.b_lines else None,
-            Finding.CONSOLIDATION: self.consolidation,
-        }
-        return {finding: answer for finding, answer in answers.items() if answer is not None}
-
-    @property
-    def summary(self) -> str:
-        """Only what was assessed: "3 or more B-lines, no consolidation, sliding present"."""
-        if self.inadequate:
-            return "Inadequate clip"
-        count = "no" if self.b_lines is BLines.NONE else self.b_lines and self.b_lines.label
-        parts = [
-            (self.b_lines, f"{count} B-lines"),
-            (self.consolidation, "consolidation" if self.consolidation else "no consolidation"),
-            (self.effusion, "effusion" if self.effusion else "no effusion"),
-            (self.sliding, "sliding present" if self.sliding else "sliding absent"),
-            (self.aeration, f"aeration score {self.aeration}"),
-        ]
-        text = ", ".join(words for value, words in parts if value is not None)
-        return text[0].upper() + text[1:]
-
-    @property
-    def caution(self) -> str | None:
-        """A score that contradicts the findings. Scoring schemes vary, so it is not refused."""
-        many = self.shows(Sign.POSITIVE_ZONE)
-        contradicts = {
-            0: many or self.consolidation,
-            1: many is False and not self.consolidation,
-            2: many is False and not self.consolidation,
-            3: self.consolidation is False,
-        }
-        if self.aeration is None or not contradicts[self.aeration]:
-            return None
-        return (
-            f"A score of {self.aeration} stands for {AERATION[self.aeration]}, "
-            "which does not match this zone's findings."
-        )
+def score_caution(reading: Reading) -> str | None:
+    """A score that contradicts the findings. Scoring schemes vary, so it is not refused."""
+    many, solid = Sign.POSITIVE_ZONE.shown_in(reading), Sign.CONSOLIDATION.shown_in(reading)
+    neither = many is False and not solid
+    score = reading.answers.get(Finding.AERATION)
+    if score is None or not (many or solid, neither, neither, solid is False)[score]:
+        return None
+    return (
+        f"A score of {score} stands for {AERATION_MEANINGS[score]}, "
+        "which does not match the other findings."
+    )
 
 
 @dataclass(frozen=True)
 class Exam:
-    """`clips` holds each zone's clip id, and `readings` the zones that have been confirmed.
+    """`clips` holds each zone's clip id, and `confirmations` each reader's reading of that clip.
 
-    `examined_at` is the time on the clock at the bedside, with no time zone.
+    `patient` is the label of a patient's record. `examined_at` is the time on the clock at the
+    bedside, with no time zone.
     """
 
     id: str
@@ -149,13 +93,27 @@ class Exam:
     examined_at: datetime
     note: str = ""
     clips: Mapping[Zone, str] = field(default_factory=dict)
-    readings: Mapping[Zone, ZoneReading] = field(default_factory=dict)
+    confirmations: Mapping[Zone, Sequence[Reading]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "patient", _name(self.patient, "An exam needs a patient."))
-        object.__setattr__(self, "note", _note(self.note))
-        if not set(self.readings) <= set(self.clips) <= set(self.protocol.zones):
+        if not set(self.confirmations) <= set(self.clips) <= set(self.protocol.zones):
             raise ValueError("a reading needs a clip, and a clip needs a zone of the protocol")
+
+    @cached_property
+    def readings(self) -> dict[Zone, Reading]:
+        """What stands in each confirmed zone. A finding in dispute counts as not assessed."""
+        return {zone: agreed(own)[0] for zone, own in self.confirmations.items()}
+
+    @cached_property
+    def disputed(self) -> set[Zone]:
+        return {zone for zone, own in self.confirmations.items() if agreed(own)[1]}
+
+    def caution(self, zone: Zone) -> str | None:
+        """Why a confirmed zone needs a second look."""
+        if zone not in self.disputed:
+            return score_caution(self.readings[zone])
+        views = " ".join(f"{own.reader}: {own.summary}." for own in self.confirmations[zone])
+        return f"The readers disagree, so only what they agree on counts. {views}"
 
     @property
     def short_id(self) -> str:
@@ -183,19 +141,4 @@ class Exam:
     @property
     def unconfirmed(self) -> set[Zone]:
         """The zones that have a clip and wait for a clinician."""
-        return set(self.clips) - set(self.readings)
-
-
-def _name(text: str, if_empty: str) -> str:
-    name = " ".join(text.split())
-    if not name:
-        raise LunglineError(if_empty)
-    if len(name) > LONGEST_NAME:
-        raise LunglineError(f"A name may have at most {LONGEST_NAME} characters.")
-    return name
-
-
-def _note(text: str) -> str:
-    if len(text) > LONGEST_NOTE:
-        raise LunglineError(f"A note may have at most {LONGEST_NOTE:,} characters.")
-    return text.strip()
+        return set(self.clips) - set(self.confirmations)

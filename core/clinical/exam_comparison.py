@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from lungline.core.errors import LunglineError
 from lungline.core.wording import counted
 
-from .exam import Exam, Sign, ZoneReading
+from .exam import Exam
 from .exam_summary import aeration_scores
+from .findings import Finding, Scale
+from .reading import Reading
 from .zones import Side, Site, Zone
-
-# B-lines are compared by their count instead.
-_SIGNS = (Sign.CONSOLIDATION, Sign.EFFUSION, Sign.ABSENT_SLIDING)
 
 
 @dataclass(frozen=True)
 class ZoneChange:
     zone: Zone
-    before: ZoneReading | None
-    after: ZoneReading | None
+    before: Reading | None
+    after: Reading | None
     same_clip: bool
 
     @property
@@ -26,17 +25,12 @@ class ZoneChange:
         old, new = self.before, self.after
         if old is None or new is None or self.same_clip:
             return None
-        compared: list[tuple[object, object, str]] = []
-        if old.b_lines and new.b_lines:
-            words = f"B-lines from {old.b_lines.label} to {new.b_lines.label}".replace("No", "no")
-            compared.append((old.b_lines, new.b_lines, words))
-        for sign in _SIGNS:
-            words = f"{sign.label} {'is new' if new.shows(sign) else 'no longer seen'}"
-            compared.append((old.shows(sign), new.shows(sign), words))
-        words = f"Aeration from {old.aeration} to {new.aeration}"
-        compared.append((old.aeration, new.aeration, words))
-        known = [row for row in compared if None not in row]
-        return tuple(words for was, now, words in known if was != now) if known else None
+        both = [f for f in Finding.all() if f in old.answers and f in new.answers]
+        changed = [f for f in both if old.answers[f] != new.answers[f]]
+        # A count that goes from none to three says more than that B-lines are new.
+        described = {f.detail_of for f in changed if f.scale is not Scale.YES_NO}
+        told = [_change(f, old.answers[f], new.answers[f]) for f in changed if f not in described]
+        return tuple(told) if both else None
 
     @property
     def text(self) -> str:
@@ -84,3 +78,10 @@ class Comparison:
     def _reused(self) -> set[Zone]:
         """One recording read twice says nothing about how the patient has changed."""
         return {zone for zone, _ in self.earlier.clips.items() & self.later.clips.items()}
+
+
+def _change(finding: Finding, was: int, now: int) -> str:
+    subject = finding.noun[0].upper() + finding.noun[1:]
+    if finding.scale is not Scale.YES_NO:
+        return f"{subject} from {finding.words(was).lower()} to {finding.words(now).lower()}"
+    return f"{subject} {'now seen' if now else 'no longer seen'}"

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 from lungline.core.wording import counted
 
-from .exam import AERATION, Exam, Sign, ZoneReading
+from .exam import Exam, Sign
+from .findings import Finding
+from .reading import Reading
 from .zones import Protocol, Side, Zone
 
-Readings = Mapping[Zone, ZoneReading]
+Readings = Mapping[Zone, Reading]
 
 POSITIVE_ZONES_A_SIDE = 2
+_WORST_SCORE = len(Finding.AERATION.levels) - 1
 CLINICIAN_SCOPE = (
     "Only confirmed zones count, and a zone that was not assessed is not taken as clear. "
     "Effusion and sliding are the clinician's own observations. Pneumothorax is not assessed."
@@ -51,7 +54,7 @@ class AerationTotal:
 
     @property
     def at_most(self) -> int:
-        return self.subtotal + max(AERATION) * len(self.unscored)
+        return self.subtotal + _WORST_SCORE * len(self.unscored)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,9 @@ def codes(zones: Iterable[Zone]) -> str:
 
 
 def tally(protocol: Protocol, readings: Readings, side: Side, sign: Sign) -> Tally:
-    shown = {z: readings[z].shows(sign) if z in readings else None for z in protocol.zones_on(side)}
+    shown = {
+        z: sign.shown_in(readings[z]) if z in readings else None for z in protocol.zones_on(side)
+    }
     present, absent, unknown = (
         tuple(zone for zone in shown if shown[zone] is answer) for answer in (True, False, None)
     )
@@ -99,7 +104,8 @@ def aeration_total(protocol: Protocol, readings: Readings) -> AerationTotal | No
 
 
 def aeration_scores(readings: Readings) -> dict[Zone, int]:
-    return {zone: r.aeration for zone, r in readings.items() if r.aeration is not None}
+    scores = {zone: reading.answers.get(Finding.AERATION) for zone, reading in readings.items()}
+    return {zone: score for zone, score in scores.items() if score is not None}
 
 
 def conclusion(exam: Exam) -> Conclusion:
@@ -128,6 +134,7 @@ def coverage(exam: Exam) -> str:
     gaps = {
         "Not confirmed": exam.unconfirmed,
         "No clip": exam.empty,
+        "Readers disagree": exam.disputed,
         "Inadequate": {zone for zone, reading in exam.readings.items() if reading.inadequate},
     }
     named = [f"{why}: {codes(z for z in zones if z in gap)}." for why, gap in gaps.items() if gap]
@@ -144,7 +151,7 @@ def _positive_zones(side: Side, found: Tally) -> str:
 def _twelve_zones(aeration: AerationTotal, counts: str) -> Conclusion:
     zones = len(Protocol.TWELVE.zones)
     if aeration.total is not None:
-        return Conclusion(f"Aeration score {aeration.total} of {max(AERATION) * zones}", counts)
+        return Conclusion(f"Aeration score {aeration.total} of {_WORST_SCORE * zones}", counts)
     scored = zones - len(aeration.unscored)
     if not scored:
         return Conclusion("Aeration not scored", counts)

@@ -271,7 +271,7 @@ Finding.AERATION = Finding(
     help="; ".join(f"{score}: {meaning}" for score, meaning in enumerate(AERATION_MEANINGS)),
     scale=Scale.GRADE,
     levels=("0", "1", "2", "3"),
-    keys=("6", "7", "8", "9"),
+    keys=("l",) * 4,
 ).declare()
 Finding.B_LINE_COUNT = Finding(
     "b_line_count",
@@ -280,7 +280,7 @@ Finding.B_LINE_COUNT = Finding(
     help="The most B-lines in one rib space in one frame. Confluent lines count as 3 or more.",
     scale=Scale.GRADE,
     levels=("None", "1 or 2", "3 or more"),
-    keys=("", "4", "5"),
+    keys=("", "f", "t"),
     detail_of="b_lines",
     implies=((0, "b_lines", 0),),
     derived=Derived((Step(2, "confluent"), Step(2, "line_count", 3), Step(1, "line_count"))),
@@ -305,4 +305,3 @@ Finding(
 ).declare()
 
 _built_in.update(_declared)
-MODELLED = (Finding.B_LINES, Finding.CONSOLIDATION)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reference import Reference
 from lungline.core.store.readings import Readings
 
 from .statistics import kappa
@@ -19,6 +20,7 @@ class Agreement:
 
     table: Counter[tuple[bool, bool]]
     kappa: float
+    shared: tuple[str, ...]
     disputed: tuple[str, ...]
     blinded: int
 
@@ -28,7 +30,7 @@ class Agreement:
 
 
 def agreement(readings: Readings, finding: Finding, first: str, second: str) -> Agreement:
-    ours, theirs = (readings.labels(finding, reader) for reader in (first, second))
+    ours, theirs = (readings.labels(finding, Reference(reader=name)) for name in (first, second))
     shared = [clip_id for clip_id in ours if clip_id in theirs]
     a, b = [ours[clip_id] for clip_id in shared], [theirs[clip_id] for clip_id in shared]
     blinded = [
@@ -38,6 +40,7 @@ def agreement(readings: Readings, finding: Finding, first: str, second: str) -> 
     return Agreement(
         Counter(zip(a, b, strict=True)),
         kappa(a, b),
+        tuple(shared),
         tuple(clip_id for clip_id in shared if ours[clip_id] != theirs[clip_id]),
         len(set(shared).intersection(*blinded)),
     )

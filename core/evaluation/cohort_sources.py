@@ -37,9 +37,7 @@ def cohort_from_tables(
 ) -> Joined:
     """Join traces to labels. Patients that `card`'s model trained on are marked. If the traces
     say that another model made them, that stays unknown."""
-    table, label_table = read_traces(traces, finding), read_labels(labels)
-    if finding not in label_table.findings:
-        raise LunglineError(f'{label_table.name} has no "{finding}" column.')
+    table, label_table = read_traces(traces, finding), read_labels(labels, finding)
     version, out_of_fold = _one_model(table)
     by_checksum = {sha256: name for name, sha256 in table.checksums.items()}
     matching = match_labels(label_table, [(name, name) for name in table.traces], by_checksum)

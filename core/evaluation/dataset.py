@@ -54,9 +54,7 @@ def read_dataset(
     folder: Path, labels: Path, finding: Finding, *, need_patients: bool = True
 ) -> Dataset:
     """Every clip needs a patient, and one recording may not belong to two."""
-    table = read_labels(labels)
-    if finding not in table.findings:
-        raise LunglineError(f"{table.name} has no {finding.key} column.")
+    table = read_labels(labels, finding)
     paths = [found.path for found in find_clips([folder]) if isinstance(found, Found)]
     sums = {path: checksum(path) for path in paths}
     names = [(path, path.relative_to(folder).as_posix()) for path in paths]

@@ -1,9 +1,11 @@
 """What a reader of one file format provides to `open_clip`."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ DAMAGED = "some frames are damaged"
 
 @dataclass(frozen=True, slots=True)
 class Study:
-    """The DICOM fields that let a report be filed with its clip. Empty where the file has none."""
+    """What a DICOM file says of who was scanned, when, by whom and on what. Empty if nothing."""
 
     patient_id: str = ""
     patient_name: str = ""
@@ -28,6 +30,35 @@ class Study:
     referring_physician_name: str = ""
     sop_class_uid: str = ""
     sop_instance_uid: str = ""
+    issuer_of_patient_id: str = ""
+    series_instance_uid: str = ""
+    acquisition_date_time: str = ""
+    content_date: str = ""
+    content_time: str = ""
+    operators_name: str = ""
+    manufacturer: str = ""
+    manufacturer_model_name: str = ""
+    station_name: str = ""
+
+    @property
+    def scanned_at(self) -> datetime | None:
+        """On the scanner's clock: the clip's own time, or else the start of its study."""
+        stated = (
+            re.sub(r"[+-]\d{4}$", "", self.acquisition_date_time),
+            self.content_time and self.content_date and self.content_date + self.content_time,
+            self.study_date and self.study_date + self.study_time,
+        )
+        return next(filter(None, map(_moment, stated)), None)
+
+    @property
+    def birth_date(self) -> date | None:
+        born = _moment(self.patient_birth_date)
+        return born.date() if born else None
+
+    @property
+    def machine(self) -> str:
+        model = f"{self.manufacturer} {self.manufacturer_model_name}".strip()
+        return ", ".join(filter(None, [model, self.station_name]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,3 +107,12 @@ class Reader(ABC):
 def plausible_fps(rate: float | None) -> float | None:
     """Drop the zeros and clock rates that files state in place of a frame rate."""
     return float(rate) if rate and 0.1 <= rate <= 500 else None
+
+
+def _moment(text: str) -> datetime | None:
+    """A DICOM date, with or without a time. Old scanners write 2004.08.26 and 18:50:59."""
+    digits = re.sub(r"\D", "", text)[:14]
+    try:
+        return datetime.strptime(digits.ljust(14, "0"), "%Y%m%d%H%M%S") if digits[7:] else None
+    except ValueError:
+        return None

@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .database import Database, DiskFullError, storage_errors
+from .label_imports import forget_empty
+from .old_copies import discard_copies
+from .patients import forget_unused
 
 
 class ClipFiles:
@@ -48,6 +51,7 @@ class ClipFiles:
     def delete(self, clip_ids: Iterable[str]) -> None:
         """Remove clips with everything derived from them or said about them."""
         ids = [(clip_id,) for clip_id in clip_ids]
+        discard_copies(self._database)
         try:
             self._delete_rows(ids)
         except DiskFullError:
@@ -64,6 +68,8 @@ class ClipFiles:
                 "INSERT OR IGNORE INTO loose_files SELECT file FROM clips WHERE id = ?", ids
             )
             db.executemany("DELETE FROM clips WHERE id = ?", ids)
+            forget_unused(db)
+            forget_empty(db)
         self.sweep()
 
     def _remove(self, file: str) -> None:

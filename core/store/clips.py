@@ -6,20 +6,24 @@ import json
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, NamedTuple
 
-from lungline.core.errors import LunglineError
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
+from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.files import checksum
 from lungline.core.media.clip import open_clip
+from lungline.core.media.reader import Study
 from lungline.core.tables.catalogue import PublicClip, public_clip
 
 from .clip_files import ClipFiles, write_private
 from .database import Database, now
-from .readings import Reading, insert_readings
+from .patients import forget_unused, named_in, register
+from .readings import insert_readings
 from .scratch import Scratch
 
 PUBLISHERS = "Published labels"
@@ -30,6 +34,7 @@ _DOUBTFUL = "Published as having no B-lines, but with severity 2 or 3: the label
 class ClipRecord:
     """`id` is the file's SHA-256. `name` is unique: a second "a.mp4" is shown as "a.mp4 (2)".
 
+    `patient` is the label of a patient's record.
     `origin` is the checksum of the file that a saved replay was first recorded from.
     """
 
@@ -81,16 +86,22 @@ class Clips:
             staged = folder / f"clip{_suffix(name)}"
             if isinstance(source, Path):
                 # Look first, so that a huge or foreign file is refused without being copied.
-                found_patient = _inspect(source, name)
+                study = _inspect(source, name)
                 with source.open("rb") as file:
                     write_private(file, staged)
             else:
                 write_private(io.BytesIO(source) if isinstance(source, bytes) else source, staged)
-                found_patient = _inspect(staged, name)
-            return self._place(staged, name, patient or found_patient, simulated, origin)
+                study = _inspect(staged, name)
+            return self._place(staged, name, study, patient, simulated, origin)
 
     def _place(
-        self, staged: Path, name: str, patient: str | None, simulated: bool, origin: str | None
+        self,
+        staged: Path,
+        name: str,
+        study: Study | None,
+        patient: str | None,
+        simulated: bool,
+        origin: str | None,
     ) -> Added:
         clip_id = checksum(staged)
         public = public_clip(clip_id)
@@ -99,17 +110,21 @@ class Clips:
         with self._database.write() as db:
             is_new = _row(db, clip_id) is None
             if is_new:
-                patient = patient or (public.patient if public else None)
+                owner = patient or named_in(study) or (public and public.patient)
+                patient = register(db, owner) if owner else None
                 size, added_at = staged.stat().st_size, now().isoformat()
                 title = _free_name(db, name)
                 db.execute(
-                    "INSERT INTO clips VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO clips (id, file, name, patient, size, simulated, added_at, origin)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                     (clip_id, file, title, patient, size, simulated, added_at, origin),
                 )
                 if public:
                     _describe_public(db, public)
             elif simulated:
                 db.execute("UPDATE clips SET simulated = 1 WHERE id = ?", (clip_id,))
+            if study:
+                insert_study(db, clip_id, study)
             db.execute("INSERT OR IGNORE INTO clip_names VALUES (?, ?)", (clip_id, name))
             db.execute("DELETE FROM loose_files WHERE file = ?", (file,))
             clip = clip_record(_row(db, clip_id))
@@ -162,15 +177,26 @@ class Clips:
             names[clip_id].append(name)
         return dict(names)
 
-    def patients(self) -> list[str]:
-        query = "SELECT DISTINCT patient FROM clips WHERE patient IS NOT NULL ORDER BY patient"
-        return [patient for (patient,) in self._database.rows(query)]
+    def study(self, clip_id: str) -> Study | None:
+        """A DICOM clip's UIDs, scan time, operator, machine and accession number."""
+        query = "SELECT study FROM clip_studies WHERE clip_id = ?"
+        stored = self._database.value(query, (clip_id,))
+        return Study(**json.loads(stored)) if stored else None
 
-    def set_patient(self, clip_ids: Iterable[str], patient: str) -> None:
-        """An empty name makes the patient unknown."""
+    def set_patient(self, seen: Iterable[ClipRecord], patient: str) -> None:
+        """File clips under a patient, or under nobody, unless they were refiled since `seen`."""
         with self._database.write() as db:
-            for clip_id in clip_ids:
-                set_patient(db, clip_id, patient)
+            label = register(db, patient) if patient.strip() else None
+            for clip in seen:
+                if not db.execute(
+                    "UPDATE clips SET patient = :new WHERE id = :id"
+                    " AND (patient IS :patient OR patient IS :new)",
+                    vars(clip) | {"new": label},
+                ).rowcount:
+                    raise ConflictError(
+                        "Not saved: a clip was refiled or deleted elsewhere. Look at it again."
+                    )
+            forget_unused(db)
 
     def attributes(self) -> dict[str, dict[str, str]]:
         """Clip id to its site, probe and other label-table columns."""
@@ -197,15 +223,9 @@ def clip_record(row: sqlite3.Row) -> ClipRecord:
     )
 
 
-def set_patient(db: sqlite3.Connection, clip_id: str, patient: str) -> None:
-    db.execute("UPDATE clips SET patient = ? WHERE id = ?", (patient.strip() or None, clip_id))
-
-
-def set_attributes(db: sqlite3.Connection, clip_id: str, attributes: Mapping[str, str]) -> None:
-    db.executemany(
-        "INSERT OR REPLACE INTO attributes VALUES (?, ?, ?)",
-        [(clip_id, key, value) for key, value in attributes.items() if value],
-    )
+def insert_study(db: sqlite3.Connection, clip_id: str, study: Study) -> None:
+    stated = {name: text for name, text in asdict(study).items() if text}
+    db.execute("INSERT OR REPLACE INTO clip_studies VALUES (?, ?)", (clip_id, json.dumps(stated)))
 
 
 def storable(text: str) -> str:
@@ -233,27 +253,23 @@ def _free_name(db: sqlite3.Connection, name: str) -> str:
     )
 
 
-def _inspect(path: Path, name: str) -> str | None:
-    """Make sure that a first frame decodes, and return the patient ID if the file has one."""
+def _inspect(path: Path, name: str) -> Study | None:
+    """Make sure that a first frame decodes, and return what a DICOM header says."""
     with open_clip(path, name) as clip:
         next(clip.frames())
-        study = clip.info.study
-    return (study.patient_id or None) if study else None
+        return clip.info.study
 
 
 def _describe_public(db: sqlite3.Connection, clip: PublicClip) -> None:
-    severity = "" if clip.severity is None else str(clip.severity)
-    set_attributes(
-        db,
-        clip.sha256,
-        {"dataset": clip.dataset, "site": clip.site, "probe": clip.probe, "severity": severity},
+    facts = [(key, getattr(clip, key)) for key in ("dataset", "site", "probe", "severity")]
+    db.executemany(
+        "INSERT INTO attributes VALUES (?, ?, ?)",
+        [(clip.sha256, key, str(value)) for key, value in facts if value not in ("", None)],
     )
-    if clip.b_lines is not None or clip.consolidation is not None:
-        reading = Reading(
-            clip.sha256,
-            PUBLISHERS,
-            b_lines=None if clip.doubtful else clip.b_lines,
-            consolidation=clip.consolidation,
-            note=_DOUBTFUL if clip.doubtful else "",
-        )
-        insert_readings(db, [reading])
+    published = {finding.key: getattr(clip, finding, None) for finding in Finding.yes_no()}
+    answers = {key: answer for key, answer in published.items() if answer is not None}
+    if answers:
+        if clip.doubtful:
+            del answers[Finding.B_LINES]
+        note = _DOUBTFUL * clip.doubtful
+        insert_readings(db, [Reading(clip.sha256, PUBLISHERS, answers, note=note, confirms=False)])

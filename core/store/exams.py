@@ -1,58 +1,73 @@
-"""Exams: which clip is in which zone, and what a clinician confirmed there."""
+"""Exams: whose they are, and which clip is in which zone. Confirmations belong to the clips."""
 
 import sqlite3
 import uuid
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from lungline.core.clinical.exam import BLines, Exam, ZoneReading
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.patient import Patient
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol, Zone
-from lungline.core.errors import LunglineError
+from lungline.core.errors import ConflictError, LunglineError
 
-from .clips import set_patient
-from .database import Database, optional_bool
+from .database import Database
+from .old_copies import discard_copies
+from .patients import forget_unused, register
+from .readings import add_reading, last, select_readings
 
-_GONE = "That exam is no longer in the library."
+LONGEST_EXAM_NOTE = 1000
 
 
 class Exams:
+    """A change takes the exam as its author saw it, and is refused if that part has changed."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def create(
-        self, patient: str, protocol: Protocol, examined_at: datetime | None = None, note: str = ""
+        self,
+        patient: Patient | str,
+        protocol: Protocol,
+        examined_at: datetime | None = None,
+        note: str = "",
     ) -> Exam:
-        when = examined_at or datetime.now().replace(microsecond=0)
-        exam = Exam(uuid.uuid4().hex, patient, protocol, when, note)
-        self._database.execute(
-            "INSERT INTO exams VALUES (?, ?, ?, ?, ?)",
-            (exam.id, exam.patient, protocol.value, when.isoformat(), exam.note),
-        )
-        return exam
+        exam_id, when = uuid.uuid4().hex, examined_at or datetime.now().replace(microsecond=0)
+        with self._database.write() as db:
+            db.execute(
+                "INSERT INTO exams (id, patient, protocol, examined_at, note) VALUES (?,?,?,?,?)",
+                (exam_id, _label(db, patient), protocol.value, when.isoformat(), _note(note)),
+            )
+            return _get(db, exam_id)
 
     def edit(
-        self, exam_id: str, *, patient: str, examined_at: datetime, note: str, refile: bool = False
+        self, seen: Exam, *, patient: str, examined_at: datetime, note: str, refile: bool = False
     ) -> None:
         """`refile` files the exam's clips under `patient` too, whoever had them before."""
         with self._database.write() as db:
-            exam = replace(_get(db, exam_id), patient=patient, note=note)
+            _unchanged(db, seen, "patient", "examined_at", "note", *["clips"] * refile)
+            label = _label(db, patient)
             db.execute(
                 "UPDATE exams SET patient = ?, examined_at = ?, note = ? WHERE id = ?",
-                (exam.patient, examined_at.isoformat(), exam.note, exam_id),
+                (label, examined_at.isoformat(), _note(note), seen.id),
             )
-            for clip_id in exam.clips.values() if refile else ():
-                set_patient(db, clip_id, exam.patient)
+            for clip_id in seen.clips.values() if refile else ():
+                db.execute("UPDATE clips SET patient = ? WHERE id = ?", (label, clip_id))
+            forget_unused(db)
 
-    def delete(self, exam_id: str) -> None:
-        """Remove the exam and its confirmations. Its clips stay in the library."""
-        self._database.execute("DELETE FROM exams WHERE id = ?", (exam_id,))
+    def delete(self, seen: Exam) -> None:
+        """Its clips stay in the library, with their readings."""
+        discard_copies(self._database)
+        with self._database.write() as db:
+            _unchanged(db, seen, "patient", "note", "clips")
+            db.execute("DELETE FROM exams WHERE id = ?", (seen.id,))
+            forget_unused(db)
 
     def all(self) -> list[Exam]:
         """The most recent first."""
         with self._database.read() as db:
-            return _select(db, None)
+            return _select(db, "1")
 
     def get(self, exam_id: str) -> Exam:
         with self._database.read() as db:
@@ -60,99 +75,110 @@ class Exams:
 
     def foreign_clips(self, exam: Exam) -> dict[str, str]:
         """Clip id to the other patient whom it is filed under or, if unfiled, whose exam has it."""
-        rows = self._database.rows(
-            "SELECT clips.id, coalesce(clips.patient, exams.patient) AS owner FROM clips"
-            " LEFT JOIN exam_clips ON clip_id = clips.id LEFT JOIN exams ON exams.id = exam_id"
-            " WHERE owner != ?",
-            (exam.patient,),
-        )
-        return dict(map(tuple, rows))
+        with self._database.read() as db:
+            return {clip_id: owner for clip_id, owner in owners(db) if owner != exam.patient}
 
-    def assign(self, exam_id: str, clips: Mapping[Zone, str | None]) -> None:
+    def placed_clips(self) -> set[str]:
+        return {clip_id for (clip_id,) in self._database.rows("SELECT clip_id FROM exam_clips")}
+
+    def claim(self, seen: Exam, clip_ids: Iterable[str]) -> None:
+        """File under the exam's patient those of the clips that are nobody else's."""
+        with self._database.write() as db:
+            _unchanged(db, seen, "patient")
+            others = {clip_id for clip_id, owner in owners(db) if owner != seen.patient}
+            query = "UPDATE clips SET patient = ? WHERE id = ?"
+            db.executemany(query, [(seen.patient, each) for each in set(clip_ids) - others])
+
+    def assign(self, seen: Exam, clips: Mapping[Zone, str | None]) -> Exam:
         """Put clips in zones, or empty a zone with None.
 
-        A clip has one place in an exam, so it leaves any other. A zone whose clip changes is no
-        longer confirmed.
+        A clip has one place in an exam, so it leaves any other. Its readings go where it goes.
         """
         with self._database.write() as db:
+            now = _unchanged(db, seen, "patient").clips
             for zone, clip_id in clips.items():
-                exam = _get(db, exam_id)
-                if zone not in exam.protocol.zones:
-                    raise LunglineError(f"An exam of {exam.protocol.label} has no zone {zone}.")
-                if exam.clips.get(zone) == clip_id:
-                    continue
-                place = (exam_id, zone.code, clip_id)
+                if zone not in seen.protocol.zones:
+                    raise LunglineError(f"An exam of {seen.protocol.label} has no zone {zone}.")
+                for touched in {zone, *(z for z in now if now[z] == clip_id)}:
+                    if now.get(touched) not in (seen.clips.get(touched), clips.get(touched, "")):
+                        raise _moved(touched)
+                place = (seen.id, zone.code, clip_id)
                 db.execute(
                     "DELETE FROM exam_clips WHERE exam_id = ? AND (zone = ? OR clip_id = ?)", place
                 )
                 if clip_id:
                     db.execute("INSERT INTO exam_clips VALUES (?, ?, ?)", place)
+            return _get(db, seen.id)
 
-    def confirm(self, exam_id: str, zone: Zone, clip_id: str, reading: ZoneReading) -> None:
-        """Record a reading of `clip_id`, unless someone has changed the zone's clip meanwhile."""
+    def confirm(
+        self, exam_id: str, zone: Zone, reading: Reading, based_on: int | None = None
+    ) -> Reading:
+        """Add a reading, unless its clip has left the zone meanwhile."""
         with self._database.write() as db:
-            if _get(db, exam_id).clips.get(zone) != clip_id:
-                raise LunglineError(f"The clip in {zone.code} has changed. Look at it again.")
-            db.execute(
-                "INSERT OR REPLACE INTO zone_readings VALUES (:exam_id, :zone, :reader, :at,"
-                " :b_lines, :consolidation, :effusion, :sliding, :aeration, :inadequate, :note)",
-                vars(reading)
-                | {"exam_id": exam_id, "zone": zone.code}
-                | {"at": reading.confirmed_at.isoformat(timespec="seconds")},
-            )
+            if _get(db, exam_id).clips.get(zone) != reading.clip_id:
+                raise _moved(zone)
+            return add_reading(db, reading, based_on)
 
-    def withdraw(self, exam_id: str, zone: Zone) -> None:
-        self._database.execute(
-            "DELETE FROM zone_readings WHERE exam_id = ? AND zone = ?", (exam_id, zone.code)
+
+def owners(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """Each clip with its patient or, if it is unfiled, with each patient whose exam has it."""
+    rows = db.execute(
+        "SELECT DISTINCT clips.id, coalesce(clips.patient, exams.patient) AS owner FROM clips"
+        " LEFT JOIN exam_clips ON clip_id = clips.id LEFT JOIN exams ON exams.id = exam_id"
+        " WHERE owner IS NOT NULL"
+    )
+    return list(map(tuple, rows))
+
+
+def _label(db: sqlite3.Connection, patient: Patient | str) -> str:
+    if not (patient.strip() if isinstance(patient, str) else patient.id):
+        raise LunglineError("An exam needs a patient.")
+    return register(db, patient)
+
+
+def _note(text: str) -> str:
+    if len(text) > LONGEST_EXAM_NOTE:
+        raise LunglineError(f"A note may have at most {LONGEST_EXAM_NOTE:,} characters.")
+    return text.strip()
+
+
+def _moved(zone: Zone) -> ConflictError:
+    return ConflictError(f"The clip in {zone.code} was changed elsewhere. Look at it again.")
+
+
+def _unchanged(db: sqlite3.Connection, seen: Exam, *parts: str) -> Exam:
+    exam = _get(db, seen.id)
+    if any(getattr(exam, part) != getattr(seen, part) for part in parts):
+        raise ConflictError(
+            f"This exam was changed elsewhere, and is now {exam.title}. Look at it again."
         )
+    return exam
 
 
 def _get(db: sqlite3.Connection, exam_id: str) -> Exam:
-    found = _select(db, exam_id)
+    found = _select(db, "id = ?", exam_id)
     if not found:
-        raise LunglineError(_GONE)
+        raise LunglineError("That exam is no longer in the library.")
     return found[0]
 
 
-def _select(db: sqlite3.Connection, exam_id: str | None) -> list[Exam]:
-    places = defaultdict(list)
-    for row in db.execute(
-        "SELECT * FROM exam_clips LEFT JOIN zone_readings USING (exam_id, zone)"
-        " WHERE :id IS NULL OR exam_id = :id",
-        {"id": exam_id},
-    ):
-        places[row["exam_id"]].append(row)
-    rows = db.execute(
-        "SELECT * FROM exams WHERE :id IS NULL OR id = :id ORDER BY examined_at DESC, rowid DESC",
-        {"id": exam_id},
-    )
-    return [_exam(row, places[row["id"]]) for row in rows]
+def _select(db: sqlite3.Connection, where: str, *parameters: str) -> list[Exam]:
+    placed = f"FROM exam_clips WHERE exam_id IN (SELECT id FROM exams WHERE {where})"
+    places: dict[str, dict[str, str]] = defaultdict(dict)
+    for exam_id, code, clip_id in db.execute(f"SELECT exam_id, zone, clip_id {placed}", parameters):
+        places[exam_id][code] = clip_id
+    readings = defaultdict(list)
+    among = last(f"confirms AND clip_id IN (SELECT clip_id {placed})")
+    for reading in select_readings(db, among, *parameters):
+        if not reading.is_blank:
+            readings[reading.clip_id].append(reading)
 
+    def exam(row: sqlite3.Row) -> Exam:
+        protocol, own = Protocol(row["protocol"]), places[row["id"]]
+        clips = {zone: own[zone.code] for zone in protocol.zones if zone.code in own}
+        confirmations = {zone: readings[c] for zone, c in clips.items() if c in readings}
+        when = datetime.fromisoformat(row["examined_at"])
+        return Exam(row["id"], row["patient"], protocol, when, row["note"], clips, confirmations)
 
-def _exam(row: sqlite3.Row, places: list[sqlite3.Row]) -> Exam:
-    protocol = Protocol(row["protocol"])
-    by_code = {place["zone"]: place for place in places}
-    filled = {zone: by_code[zone.code] for zone in protocol.zones if zone.code in by_code}
-    return Exam(
-        id=row["id"],
-        patient=row["patient"],
-        protocol=protocol,
-        examined_at=datetime.fromisoformat(row["examined_at"]),
-        note=row["note"],
-        clips={zone: place["clip_id"] for zone, place in filled.items()},
-        readings={zone: _reading(place) for zone, place in filled.items() if place["reader"]},
-    )
-
-
-def _reading(row: sqlite3.Row) -> ZoneReading:
-    return ZoneReading(
-        reader=row["reader"],
-        b_lines=BLines(row["b_lines"]) if row["b_lines"] else None,
-        consolidation=optional_bool(row["consolidation"]),
-        effusion=optional_bool(row["effusion"]),
-        sliding=optional_bool(row["sliding"]),
-        aeration=row["aeration"],
-        inadequate=bool(row["inadequate"]),
-        note=row["note"],
-        confirmed_at=datetime.fromisoformat(row["confirmed_at"]),
-    )
+    query = f"SELECT * FROM exams WHERE {where} ORDER BY examined_at DESC, rowid DESC"
+    return list(map(exam, db.execute(query, parameters)))

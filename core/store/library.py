@@ -20,9 +20,13 @@ from .database import Database, StoreError, storage_errors
 from .exams import Exams
 from .exposures import Exposures
 from .imports import Imports
+from .label_imports import LabelImports
 from .migrations import migrate
 from .model_registry import ModelRegistry
+from .old_copies import DAYS_KEPT, discard_copies
+from .patients import Patients
 from .presets import Preset, Presets
+from .readers import Readers
 from .readings import Readings
 from .scratch import Scratch
 from .settings import StoredSettings
@@ -61,6 +65,9 @@ class Library:
         self.traces = Traces(self.database)
         self.readings = Readings(self.database)
         self.exposures = Exposures(self.database)
+        self.readers = Readers(self.database)
+        self.label_imports = LabelImports(self.database)
+        self.patients = Patients(self.database)
         self.exams = Exams(self.database)
         self.presets = Presets(self.database, self.settings)
         self.shelf = ModelRegistry(home / "models", self.settings, self.scratch)
@@ -78,6 +85,7 @@ class Library:
             library.files.sweep()
             library.imports.sweep()
             library.database.keep_reserve()
+            discard_copies(library.database, DAYS_KEPT)
         return library
 
     def for_user(self, user: str) -> "Library":

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .database import Database, StoreError
+from .old_copies import copy_before_upgrade
+from .upgrade_to_2 import upgrade
 
 SCHEMA = Path(__file__).parent / "schema"
+_AFTER_THE_SQL = {2: upgrade}
 
 
 def migrate(database: Database, schema: Path = SCHEMA) -> None:
@@ -22,10 +25,14 @@ def migrate(database: Database, schema: Path = SCHEMA) -> None:
                 f"This library was written by a newer Lungline (schema {current}; this one reads "
                 f"up to {latest}). Upgrade Lungline to open it."
             )
+        if 0 < current < latest:
+            copy_before_upgrade(database, current)
         for version in range(current + 1, latest + 1):
             for script in sorted((schema / str(version)).glob("*.sql")):
                 for statement in _statements(script):
                     db.execute(statement)
+            if step := _AFTER_THE_SQL.get(version):
+                step(db, database.path.parent)
         db.execute(f"PRAGMA user_version = {latest}")
 
 

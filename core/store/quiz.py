@@ -10,6 +10,8 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
 
 from .database import Database, now, optional_bool
+from .old_copies import discard_copies
+from .readers import enrol, known_as
 
 
 class ClipSet(StrEnum):
@@ -72,23 +74,26 @@ class QuizAnswers:
 
     def add(self, answer: Answer) -> None:
         simulated = isinstance(answer.item, int)
-        self._database.execute(
-            "INSERT INTO quiz_answers VALUES (NULL, :learner, :round, :answered_at, :finding,"
-            " :clip_set, :clip_id, :seed, :seen_before, :answer, :reference, :model_call,"
-            " :model_basis, :model_version, :t, :tau)",
-            vars(answer)
-            | vars(answer.point)
-            | {
-                "answered_at": answer.answered_at.isoformat(),
-                "clip_id": None if simulated else answer.item,
-                "seed": answer.item if simulated else None,
-            },
-        )
+        with self._database.write() as db:
+            db.execute(
+                "INSERT INTO quiz_answers VALUES (NULL, :learner, :round, :answered_at, :finding,"
+                " :clip_set, :clip_id, :seed, :seen_before, :answer, :reference, :model_call,"
+                " :model_basis, :model_version, :t, :tau)",
+                vars(answer)
+                | vars(answer.point)
+                | {
+                    "learner": enrol(db, answer.learner),
+                    "answered_at": answer.answered_at.isoformat(),
+                    "clip_id": None if simulated else answer.item,
+                    "seed": answer.item if simulated else None,
+                },
+            )
 
     def history(self, learner: str | None = None) -> list[Answer]:
         """One learner's answers, or everyone's, oldest first."""
         query = "SELECT * FROM quiz_answers WHERE :who IS NULL OR learner = :who ORDER BY id"
-        return [_answer(row) for row in self._database.rows(query, {"who": learner})]
+        with self._database.read() as db:
+            return list(map(_answer, db.execute(query, {"who": learner and known_as(db, learner)})))
 
     def learners(self) -> list[str]:
         """Whoever answered last comes first."""
@@ -96,7 +101,9 @@ class QuizAnswers:
         return [learner for (learner,) in self._database.rows(query)]
 
     def forget(self, learner: str) -> None:
-        self._database.execute("DELETE FROM quiz_answers WHERE learner = ?", (learner,))
+        discard_copies(self._database)
+        with self._database.write() as db:
+            db.execute("DELETE FROM quiz_answers WHERE learner = ?", (known_as(db, learner),))
 
 
 def _answer(row: sqlite3.Row) -> Answer:

@@ -1,151 +1,181 @@
-"""Clinicians' readings and imported labels, with their history."""
+"""Readings with their history, and the labels that follow from them."""
 
+import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, replace
 from datetime import datetime
-from enum import StrEnum
+from functools import cache
 
 from lungline.core.clinical.findings import Finding
-from lungline.core.errors import LunglineError
+from lungline.core.clinical.names import checked_name
+from lungline.core.clinical.reading import LONGEST_NOTE, Reading
+from lungline.core.clinical.reference import Reference, Settling, Verdict, Vote
+from lungline.core.errors import ConflictError, LunglineError
 
-from .database import Database, now, optional_bool
-
-
-class Grade(StrEnum):
-    """The B-line burden as a reader judged it (Arntfield et al., section 2.1)."""
-
-    MILD = "mild"
-    MODERATE = "moderate"
-    SEVERE = "severe"
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One person's view of one clip. None means "not said", never "no".
-
-    `b_lines` False is the A-line class. `heterogeneous` B-lines come and go within the clip.
-    `blinded` is None for a label from a table, where nobody recorded it.
-    """
-
-    clip_id: str
-    reader: str
-    b_lines: bool | None = None
-    grade: Grade | None = None
-    heterogeneous: bool = False
-    consolidation: bool | None = None
-    effusion: bool | None = None
-    inadequate: bool = False
-    note: str = ""
-    blinded: bool | None = None
-    read_at: datetime = field(default_factory=now, compare=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "reader", self.reader.strip())
-        if not self.reader:
-            raise LunglineError("A reading needs the reader's name.")
-        if (self.grade or self.heterogeneous) and not self.b_lines:
-            raise LunglineError("Only B-lines can be graded or heterogeneous.")
-        if self.inadequate and {self.b_lines, self.consolidation, self.effusion} != {None}:
-            raise LunglineError("An inadequate clip cannot also have findings.")
-
-    def label(self, finding: Finding) -> bool | None:
-        return getattr(self, finding.key)
-
-    @property
-    def summary(self) -> str:
-        """For example "B-lines (mild, heterogeneous), effusion"."""
-        if self.inadequate:
-            return "Inadequate"
-        parts = []
-        if self.b_lines is not None:
-            detail = ", ".join(filter(None, [self.grade, "heterogeneous" * self.heterogeneous]))
-            pattern = "B-lines" if self.b_lines else "A-lines" if self.blinded is not None else ""
-            parts.append(f"{pattern} ({detail})" if detail else pattern or "no B-lines")
-        parts += ["consolidation"] * bool(self.consolidation) + ["effusion"] * bool(self.effusion)
-        text = ", ".join(parts) or ("no consolidation" if self.consolidation is False else "a note")
-        return text[0].upper() + text[1:]
+from .database import Database, optional_bool
+from .readers import Readers, enrol, known_as
+from .settings import StoredSettings
 
 
 class Readings:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._settings = StoredSettings(database)
 
-    def add(self, reading: Reading) -> None:
-        """It becomes the reader's current reading of the clip; earlier ones are kept."""
+    def add(self, reading: Reading, based_on: int | None = None) -> Reading:
+        """Make it the reader's current reading of the clip, or the clip's ruling, and return it.
+
+        `based_on` is the id of the one that it follows, as the reader saw it. If another has been
+        saved since, in a second tab perhaps, this is a `ConflictError`.
+        """
         with self._database.write() as db:
-            insert_readings(db, [reading])
+            return add_reading(db, reading, based_on)
 
     def all(self) -> list[Reading]:
-        """Every reading of every clip, newest first."""
-        return self._select("readings")
+        """Every reading of every clip, in an order that puts each after those that it replaced."""
+        with self._database.read() as db:
+            return select_readings(db, "1")
 
     def history(self, clip_id: str) -> list[Reading]:
         """Every reading of the clip, newest first."""
-        return self._select("readings WHERE clip_id = ?", clip_id)
+        with self._database.read() as db:
+            return select_readings(db, "clip_id = ?", clip_id)[::-1]
 
     def current(self, clip_id: str) -> list[Reading]:
-        """Each reader's latest reading of the clip, newest first."""
-        return self._select("current_readings WHERE clip_id = ?", clip_id)
+        """Each reader's last reading of the clip, and the ruling if there is one."""
+        with self._database.read() as db:
+            return select_readings(db, last("clip_id = ?"), clip_id)
 
     def latest(self, clip_id: str, reader: str) -> Reading | None:
-        return next((own for own in self.current(clip_id) if own.reader == reader), None)
+        with self._database.read() as db:
+            return followed_by(db, Reading(clip_id, reader)) if reader.strip() else None
 
     def by_reader(self, reader: str) -> dict[str, Reading]:
-        """The reader's latest reading of each clip."""
-        return {r.clip_id: r for r in self._select("current_readings WHERE reader = ?", reader)}
+        """The reader's last reading of each clip."""
+        with self._database.read() as db:
+            own = select_readings(db, last("reader = ? AND NOT ruling"), known_as(db, reader))
+        return {reading.clip_id: reading for reading in own}
 
     def readers(self) -> list[str]:
         """Whoever has read most clips comes first."""
-        rows = self._database.rows(
-            "SELECT reader FROM readings GROUP BY reader ORDER BY count(DISTINCT clip_id) DESC, 1"
-        )
-        return [reader for (reader,) in rows]
+        return list(Readers(self._database).counts())
 
-    def labels(self, finding: Finding, reader: str | None = None) -> dict[str, bool]:
-        """Clip id to label, by one reader or else by whoever gave one last."""
-        rows = self._database.rows(labels_query(finding), {"reader": reader})
-        return {row["clip_id"]: bool(row["label"]) for row in rows if row["label"] is not None}
+    @property
+    def reference(self) -> Reference:
+        """The library's choice, which is the majority until someone makes another."""
+        stored = json.loads(self._settings.get("reference") or "{}")
+        reader = stored.get("reader") and Readers(self._database).known_as(stored["reader"])
+        rule = Settling(stored.get("rule", Settling.MAJORITY))
+        return Reference(rule, reader, stored.get("blinded_only", False))
 
-    def _select(self, source: str, *parameters: str) -> list[Reading]:
-        rows = self._database.rows(f"SELECT * FROM {source} ORDER BY id DESC", parameters)
-        return [_reading(row) for row in rows]
+    def set_reference(self, reference: Reference, seen: Reference | None = None) -> None:
+        if seen and self.reference not in (seen, reference):
+            raise ConflictError(f"The reference was changed elsewhere, to {self.reference}.")
+        self._settings.set("reference", json.dumps(asdict(reference)))
+
+    def verdicts(self, finding: Finding, reference: Reference | None = None) -> dict[str, Verdict]:
+        """For each clip on which anyone has given this finding an answer."""
+        reference = reference or self.reference
+        votes = defaultdict(list)
+        with self._database.read() as db:
+            reference = replace(reference, reader=known_as(db, reference.reader or "") or None)
+            for clip_id, *vote in db.execute(
+                "SELECT clip_id, reader, json_extract(answers, '$.' || :key) AS answer,"
+                " instr(doubtful, json_quote(:key)) > 0, ruling FROM readings"
+                f" WHERE {last('blinded OR ruling' if reference.blinded_only else '1')}"
+                " AND (answer IS NOT NULL OR inadequate)",
+                {"key": finding.key},
+            ):
+                votes[clip_id].append(Vote(*vote))
+        verdict = cache(reference.verdict)
+        return {clip_id: verdict(tuple(own)) for clip_id, own in votes.items()}
+
+    def unsettled(self, reference: Reference | None = None) -> set[str]:
+        """The clips on which disagreement leaves some finding without a label."""
+        verdicts = (self.verdicts(finding, reference).items() for finding in Finding.yes_no())
+        return {clip for each in verdicts for clip, v in each if v.split and v.answer is None}
+
+    def labels(self, finding: Finding, reference: Reference | None = None) -> dict[str, bool]:
+        """Clip id to the label that can be relied on, for a yes/no finding."""
+        verdicts = self.verdicts(finding, reference).items()
+        return {clip_id: v.label for clip_id, v in verdicts if v.label is not None}
 
 
-def labels_query(finding: Finding) -> str:
-    """SQL for each clip's `label`, and whether its readers are `split`. It takes `:reader`.
-
-    A later "inadequate" withdraws the label; a reading that is silent on the finding does not.
-    """
-    column = finding.key
-    return f"""
-        SELECT clip_id, split, (SELECT {column} FROM readings WHERE id = chosen) AS label FROM (
-            SELECT clip_id, min({column}) < max({column}) AS split,
-                   max(id) FILTER (WHERE :reader IS NULL OR reader = :reader) AS chosen
-            FROM current_readings WHERE {column} IS NOT NULL OR inadequate GROUP BY clip_id
-        )"""
-
-
-def insert_readings(db: sqlite3.Connection, readings: Iterable[Reading]) -> None:
-    """Add readings within the caller's transaction."""
-    db.executemany(
-        "INSERT INTO readings VALUES (NULL, :clip_id, :reader, :read_at, :blinded, :b_lines,"
-        " :grade, :heterogeneous, :consolidation, :effusion, :inadequate, :note)",
-        ({**vars(reading), "read_at": reading.read_at.isoformat()} for reading in readings),
+def last(among: str) -> str:
+    """SQL that picks, from some readings, each reader's last of each clip and its last ruling."""
+    return (
+        f"id IN (SELECT max(id) FROM readings WHERE NOT outdated AND ({among})"
+        " GROUP BY clip_id, iif(ruling, NULL, reader))"
     )
+
+
+def select_readings(db: sqlite3.Connection, where: str, *parameters: object) -> list[Reading]:
+    query = f"SELECT * FROM readings WHERE {where} ORDER BY outdated DESC, id"
+    return list(map(_reading, db.execute(query, parameters)))
+
+
+def followed_by(db: sqlite3.Connection, reading: Reading) -> Reading | None:
+    """The reading that this one would take over from."""
+    among = last("clip_id = ? AND ruling = ? AND (ruling OR reader = ?)")
+    name = known_as(db, reading.reader)
+    return next(iter(select_readings(db, among, reading.clip_id, reading.ruling, name)), None)
+
+
+def add_reading(db: sqlite3.Connection, reading: Reading, based_on: int | None) -> Reading:
+    """`Readings.add` within the caller's transaction."""
+    check_lengths(reading)
+    earlier = followed_by(db, reading)
+    # Saving twice adds nothing, and so moving on from a blinded reading leaves it blinded.
+    if earlier and earlier.says_the_same(reading) and earlier.confirms >= reading.confirms:
+        return earlier
+    if (earlier and earlier.id) != based_on:
+        what = "The ruling on" if reading.ruling else "Your reading of"
+        now = f"It now says: {earlier.summary}" if earlier else "It has been removed"
+        raise ConflictError(f"{what} this clip was changed elsewhere. {now}.")
+    return insert_readings(db, [reading])[0]
+
+
+def check_lengths(reading: Reading) -> None:
+    checked_name(reading.reader, "A reading needs the reader's name.")
+    if len(reading.note) > LONGEST_NOTE:
+        raise LunglineError(f"A note may have at most {LONGEST_NOTE:,} characters.")
+
+
+def insert_readings(
+    db: sqlite3.Connection,
+    readings: Iterable[Reading],
+    import_id: int | None = None,
+    outdated: bool = False,
+) -> list[Reading]:
+    """Append within the caller's transaction, which has seen to what they are based on."""
+    stored = []
+    for reading in readings:
+        reader = enrol(db, reading.reader)
+        cursor = db.execute(
+            "INSERT INTO readings VALUES (NULL, :clip_id, :reader, :read_at, :answers, :doubtful,"
+            " :inadequate, :note, :blinded, :ruling, :confirms, :import_id, :outdated)",
+            vars(reading)
+            | {"reader": reader, "read_at": reading.read_at.isoformat()}
+            | {"answers": json.dumps(reading.answers), "doubtful": json.dumps([*reading.doubtful])}
+            | {"import_id": import_id, "outdated": outdated},
+        )
+        stored.append(replace(reading, reader=reader, id=cursor.lastrowid))
+    return stored
 
 
 def _reading(row: sqlite3.Row) -> Reading:
     return Reading(
-        clip_id=row["clip_id"],
-        reader=row["reader"],
-        b_lines=optional_bool(row["b_lines"]),
-        grade=Grade(row["grade"]) if row["grade"] else None,
-        heterogeneous=bool(row["heterogeneous"]),
-        consolidation=optional_bool(row["consolidation"]),
-        effusion=optional_bool(row["effusion"]),
+        row["clip_id"],
+        row["reader"],
+        json.loads(row["answers"]),
         inadequate=bool(row["inadequate"]),
         note=row["note"],
+        doubtful=frozenset(json.loads(row["doubtful"])),
         blinded=optional_bool(row["blinded"]),
+        ruling=bool(row["ruling"]),
+        confirms=bool(row["confirms"]),
         read_at=datetime.fromisoformat(row["read_at"]),
+        id=row["id"],
     )

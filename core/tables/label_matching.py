@@ -12,6 +12,7 @@ Key = TypeVar("Key", bound=Hashable)
 Parts = tuple[str, ...]
 
 OTHER_FOLDER = "A clip has this name, but came from another folder."
+_ROWS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,19 @@ def match_labels(
     *,
     moved: bool = True,
 ) -> Matching[Key]:
+    """One row for each clip. Rows that mean the same clip must agree."""
+    claims, problems = claimed_clips(table, clips, by_checksum, moved=moved)
+    matched = {key: row for key, rows in claims.items() if (row := merged(rows, problems))}
+    return Matching(matched, tuple(sorted(problems, key=lambda problem: problem.line)))
+
+
+def claimed_clips(
+    table: LabelTable,
+    clips: Iterable[tuple[Key, str]],
+    by_checksum: Mapping[str, Key] | None,
+    *,
+    moved: bool,
+) -> tuple[dict[Key, list[LabelRow]], list[Problem]]:
     """Match rows to `clips`, given as (key, name or path); a key may come with several names.
 
     A row's `sha256` decides when `by_checksum` knows it. Otherwise names match whatever their
@@ -57,16 +71,30 @@ def match_labels(
             problems.append(_problem(row, OTHER_FOLDER))
         else:
             problems.append(_problem(row, "No clip has this name."))
+    return claims, problems
 
-    matched = {}
-    for key, rows in claims.items():
-        if merged := _merged(rows):
-            matched[key] = merged
-        else:
-            lines = ", ".join(str(row.line) for row in rows)
-            cause = f"Rows {lines} mean the same clip but disagree on its label or patient."
-            problems += [_problem(row, cause) for row in rows]
-    return Matching(matched, tuple(sorted(problems, key=lambda problem: problem.line)))
+
+def merged(rows: list[LabelRow], problems: list[Problem]) -> LabelRow | None:
+    """One row that says all that these do. If they contradict each other, that is a problem."""
+    if len(rows) == 1:
+        return rows[0]
+    answers = {answer for row in rows for answer in row.labels.items()}
+    patients = {row.patient for row in rows if row.patient}
+    withdrawn = frozenset().union(*(row.withdrawn for row in rows))
+    if len(dict(answers)) < len(answers) or len(patients) > 1:
+        lines = ", ".join(str(row.line) for row in rows[:_ROWS_NAMED])
+        lines += f" and {len(rows) - _ROWS_NAMED:,} more" * (len(rows) > _ROWS_NAMED)
+        cause = f"Rows {lines} mean the same clip but disagree on its label or patient."
+        problems.append(_problem(rows[0], cause))
+        return None
+    return replace(
+        rows[0],
+        labels=dict(answers),
+        patient=next(iter(patients), None),
+        doubtful=any(row.doubtful for row in rows),
+        columns={key: text for row in reversed(rows) for key, text in row.columns.items() if text},
+        withdrawn=withdrawn - dict(answers).keys(),
+    )
 
 
 class _Index(Generic[Key]):
@@ -119,20 +147,6 @@ def _without_extension(parts: Parts) -> Parts:
 
 def _tails(parts: Parts) -> Iterator[Parts]:
     return (parts[start:] for start in range(len(parts)))
-
-
-def _merged(rows: list[LabelRow]) -> LabelRow | None:
-    """One row that says all that these do, or None if they contradict each other."""
-    if len(rows) == 1:
-        return rows[0]
-    answers = {answer for row in rows for answer in row.labels.items()}
-    patients = {row.patient for row in rows if row.patient}
-    if len(dict(answers)) < len(answers) or len(patients) > 1:
-        return None
-    doubtful = any(row.doubtful for row in rows)
-    return replace(
-        rows[0], labels=dict(answers), patient=next(iter(patients), None), doubtful=doubtful
-    )
 
 
 def _problem(row: LabelRow, cause: str) -> Problem:

@@ -1,54 +1,95 @@
 """The library's labels, readings and boxes, in the forms that training and spreadsheets read."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections import defaultdict
+from typing import NamedTuple
 
-from lungline.core.clinical.findings import MODELLED
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import supported
+from lungline.core.clinical.reference import Reference
 from lungline.core.media.clip import open_clip
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import is_doubtful_negative
 from lungline.core.tables.coco import BoxedFrame, coco_json
 from lungline.core.tables.csv_writer import Row
+from lungline.core.tables.reading_rows import MARK, answer_cells, headings_for
 
-_GROUPS = ("dataset", "site", "probe")
-LABEL_COLUMNS = ("file", "patient", *MODELLED, "doubtful", *_GROUPS, "original_name", "sha256")
+# Every export starts with these columns. Further findings and the clips' own columns follow.
+LABEL_COLUMNS: tuple[str, ...] = (
+    *("file", "patient", "b_lines", "consolidation", "doubtful", "dataset", "site", "probe"),
+    *("original_name", "sha256"),
+)
 READING_COLUMNS = (
     *("clip", "patient", "simulated", "reader", "read_at", "blinded", "b_lines", "grade"),
     *("heterogeneous", "consolidation", "effusion", "inadequate", "note", "clip_id"),
 )
+_AS_THEY_ARE = ("clip_id", "reader", "blinded", "inadequate", "note", "ruling", "confirms")
 _DESCRIPTION = "Boxes reviewed in a Lungline library"
 # How every export of boxes begins, and no other COCO file.
 BOXES_START = coco_json([], description=_DESCRIPTION).partition(",\n")[0].encode()
 
 
-def label_rows(library: Library, reader: str | None = None) -> Iterator[Row]:
+class Export(NamedTuple):
+    columns: list[str]
+    rows: list[Row]
+
+
+def label_table(library: Library, reference: Reference | None = None) -> Export:
     """A row for each labelled, real clip. `file` is its name in the library's clips folder."""
-    labels = {finding: library.readings.labels(finding, reader) for finding in MODELLED}
-    attributes = library.clips.attributes()
+    answers: dict[str, dict[str, int]] = defaultdict(dict)
+    doubts: dict[str, list[Finding]] = defaultdict(list)
+    for finding in Finding.all():
+        for clip_id, verdict in library.readings.verdicts(finding, reference).items():
+            if verdict.answer is not None:
+                answers[clip_id][finding] = verdict.answer
+                doubts[clip_id] += [finding] * verdict.doubtful
+    described, headings = _attributes(library)
+    rows: list[Row] = []
     for clip in library.clips.all():
-        own = {
-            finding: labels[finding][clip.id] for finding in MODELLED if clip.id in labels[finding]
-        }
-        if own and not clip.simulated:
-            yield {
-                **attributes.get(clip.id, {}),
-                **{finding.key: own.get(finding) for finding in MODELLED},
-                "file": clip.file,
-                "patient": clip.patient,
-                "doubtful": any(is_doubtful_negative(clip.id, *label) for label in own.items()),
-                "original_name": clip.name,
-                "sha256": clip.id,
-            }
+        if clip.simulated or not (own := supported(answers[clip.id])):
+            continue
+        first = Finding.B_LINES
+        disputed = first in own and is_doubtful_negative(clip.id, first, bool(own[first]))
+        rows.append(
+            described.get(clip.id, {})
+            | answer_cells(own)
+            | {"file": clip.file, "patient": clip.patient}
+            | {"doubtful": disputed or first in doubts[clip.id]}
+            | {"doubtful_on": " ".join(doubts[clip.id])}
+            | {"original_name": clip.name, "sha256": clip.id}
+        )
+    return Export(
+        [*dict.fromkeys([*LABEL_COLUMNS, *Finding.all(), "doubtful_on", *headings])], rows
+    )
 
 
-def reading_rows(library: Library) -> Iterator[Row]:
-    """Every reading ever made, oldest first."""
+def reading_table(library: Library) -> Export:
+    """Every reading ever made. Each reader's last row for a clip is the one that counts."""
     readings = library.readings.all()
     clips = {clip.id: clip for clip in library.clips.all()}
-    for reading in reversed(readings):
-        if clip := clips.get(reading.clip_id):
-            about = {"clip": clip.name, "patient": clip.patient, "simulated": clip.simulated}
-            yield {**asdict(reading), **about, "read_at": reading.read_at.isoformat()}
+    described, headings = _attributes(library)
+    rows: list[Row] = [
+        described.get(clip.id, {})
+        | {name: getattr(reading, name) for name in _AS_THEY_ARE}
+        | answer_cells(reading.answers)
+        | {"clip": clip.name, "patient": clip.patient, "simulated": clip.simulated}
+        | {"read_at": reading.read_at.isoformat(), MARK: reading.answers.get(MARK, False)}
+        | {"doubtful": Finding.B_LINES in reading.doubtful}
+        | {"doubtful_on": " ".join(sorted(reading.doubtful))}
+        for reading in readings
+        if (clip := clips.get(reading.clip_id))
+    ]
+    rest = (*Finding.all(), "doubtful", "doubtful_on", "ruling", "confirms", *headings)
+    return Export([*dict.fromkeys([*READING_COLUMNS, *rest])], rows)
+
+
+def _attributes(library: Library) -> tuple[dict[str, dict[str, object]], list[str]]:
+    """Each clip's own columns by their headings, and all the headings."""
+    attributes = library.clips.attributes()
+    headings = headings_for(sorted({key for own in attributes.values() for key in own}))
+    return {
+        clip_id: {headings[key]: value for key, value in own.items()}
+        for clip_id, own in attributes.items()
+    }, list(headings.values())
 
 
 def boxes_as_coco(library: Library) -> str:

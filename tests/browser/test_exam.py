@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from lungline.core.clinical.exam import BLines, ZoneReading
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
 from lungline.core.inference.models import shipped_models
 from lungline.core.media.video import write_video
@@ -49,14 +49,10 @@ def show(page, view):
     page.locator(".st-key-exam_view").get_by_text(view).click()
 
 
-def option(page, question, name):
-    return page.get_by_role("radiogroup", name=question).get_by_role("radio", name=name, exact=True)
-
-
-def answer(page, question, name):
-    """The model may have chosen it already, and a second click would clear it."""
-    if not option(page, question, name).is_checked():
-        option(page, question, name).click()
+def option(page, words):
+    return page.get_by_role("region", name="Your reading").get_by_role(
+        "button", name=words, exact=True
+    )
 
 
 def download(page, label):
@@ -75,7 +71,7 @@ def exam_with_a_positive_clip(library, patient, seed):
     analysis = analysis_of(models.versions, 1.0, profile([10, 20, 30]), p_consolidation=0.0)
     with library.database.write() as db:
         insert_analysis(db, clip.id, models.key, analysis, None)
-    library.exams.assign(exam.id, {Protocol.EIGHT.zones[0]: clip.id})
+    library.exams.assign(exam, {Protocol.EIGHT.zones[0]: clip.id})
     return library.exams.get(exam.id)
 
 
@@ -85,6 +81,7 @@ def test_a_whole_exam_from_files_to_reports(page, app, library, tmp_path):
     for start, path in enumerate(files):
         write_video(pictures[start : start + 6], 20, path, fast=True)
 
+    read_as(page, app, "Dr Ada")
     page.goto(f"{app.url}/exam")
     page.get_by_role("combobox", name="Patient").fill(PATIENT)
     page.keyboard.press("Enter")
@@ -101,13 +98,12 @@ def test_a_whole_exam_from_files_to_reports(page, app, library, tmp_path):
     expect(page.locator(".zone[data-source=model]")).to_have_count(8)
     click(page, "M-mode")
     expect(page.locator(".player")).to_have_attribute("data-m-line", re.compile(r"\d"))
-    page.get_by_role("textbox", name="Your name").fill("Dr Ada")
-    answer(page, "Sliding", "Absent")
-    answer(page, "Effusion", "Yes")
+    option(page, "Sliding absent").click()
+    option(page, "Effusion").click()
     for code in CODES:
         expect(page.get_by_role("button", name=f"Confirm {code}")).to_be_visible()
         settle(page)
-        answer(page, "B-lines", "3 or more" if code in "R1 R2 L3 L4" else "1 or 2")
+        page.keyboard.press("t" if code in "R1 R2 L3 L4" else "f")
         click(page, f"Confirm {code}")
 
     expect(page.locator(".conclusion .headline")).to_have_text("Positive 8-zone scan")
@@ -130,26 +126,36 @@ def test_a_whole_exam_from_files_to_reports(page, app, library, tmp_path):
     page.reload()
     expect(zone(page, "R2")).to_have_attribute("aria-pressed", "true")
     expect(page.locator(".zone[data-source=confirmed]")).to_have_count(7)
+    settle(page)
+    choose(page, "Clip for R2", "bed4_R2.mp4")
+    expect(page.get_by_text("Positive 8-zone scan")).to_be_visible()
 
 
 def test_a_suggestion_is_corrected_and_then_compared_with_an_earlier_exam(page, app, library):
     earlier, later = (exam_with_a_positive_clip(library, "Bed 5", seed) for seed in (2, 3))
     ((r1, clip_id),) = earlier.clips.items()
-    library.exams.confirm(earlier.id, r1, clip_id, ZoneReading("Ada", BLines.MANY, aeration=2))
-    library.exams.edit(
-        earlier.id, patient="Bed 5", examined_at=earlier.examined_at.replace(2020, 1, 1), note=""
+    library.exams.confirm(
+        earlier.id, r1, Reading(clip_id, "Ada", {"b_line_count": 2, "aeration": 2})
     )
+    library.exams.edit(
+        earlier, patient="Bed 5", examined_at=earlier.examined_at.replace(2020, 1, 1), note=""
+    )
+    read_as(page, app, "Dr Bo")
     page.goto(f"{app.url}/exam?exam={later.id}")
-    expect(option(page, "B-lines", "3 or more")).to_be_checked()
-    answer(page, "B-lines", "None")
-    answer(page, "Aeration", "0")
-    page.get_by_role("textbox", name="Your name").fill("Dr Bo")
+    suggested = option(page, "In one rib space 3 or more")
+    expect(suggested).to_have_class("suggested")
+    expect(suggested).to_have_attribute("aria-pressed", "false")
+    option(page, "No B-lines").click()
+    option(page, "Aeration 0").click()
     click(page, "Confirm R1")
     expect(zone(page, "R1")).to_contain_text("No B")
+    assert "consolidation" not in library.exams.get(later.id).readings[r1].answers
     expect(page.locator(".finding[data-finding=b_lines] .words")).to_have_text("B-lines detected")
 
     show(page, "Compare")
-    expect(page.get_by_role("row", name="R1")).to_contain_text("B-lines from 3 or more to none")
+    expect(page.get_by_role("row", name="R1")).to_contain_text(
+        "B-line count from 3 or more to none"
+    )
     expect(page.get_by_role("row", name="R2")).to_contain_text("Cannot be compared")
     expect(page.get_by_text("from 2 to 0 (-2)")).to_be_visible()
 
@@ -187,7 +193,7 @@ def test_the_annotated_video_plays_to_its_end_with_its_marks(page, app, library)
 def test_another_patients_clip_is_flagged_until_it_is_refiled(page, app, library):
     (clip_id,) = exam_with_a_positive_clip(library, "Bed 9", 6).clips.values()
     exam = library.exams.create("Bed 10", Protocol.EIGHT)
-    library.exams.assign(exam.id, {Protocol.EIGHT.zones[0]: clip_id})
+    library.exams.assign(exam, {Protocol.EIGHT.zones[0]: clip_id})
     page.goto(f"{app.url}/exam?exam={exam.id}")
     expect(page.get_by_text("Another patient's clip?")).to_be_visible()
     settle(page)

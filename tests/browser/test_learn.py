@@ -5,12 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
 from lungline.core.media.video import write_video
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.library import Library
 from lungline.core.store.quiz import QuizAnswers
-from lungline.core.store.readings import Reading
 from lungline.core.workflows.teaching.lessons import read_course
 from tests.browser.bedside import choose as choose_from_menu
 from tests.browser.bedside import new_page, settle
@@ -131,7 +131,7 @@ def test_the_quiz_hides_a_real_clips_name_and_marks_against_the_clinician(
     library, phantom = Library.open(server.home), simulate(Scene(in_view=1.0, duration_s=1.0))
     write_video((f.pixels for f in phantom.frames()), phantom.fps, tmp_path / "Jane Roe.mp4")
     clip = library.add_file(tmp_path / "Jane Roe.mp4", patient="Roe")
-    library.readings.add(Reading(clip.id, "Dr Okafor", b_lines=False))
+    library.readings.add(Reading(clip.id, "Dr Okafor", {"b_lines": False}))
 
     start_quiz(page, server.url, "Ada", "Your library's clips")
     PlayerPage(page).expect_playing(clip.id)

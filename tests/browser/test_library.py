@@ -9,13 +9,13 @@ from playwright.sync_api import expect
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
 from lungline.core.inference.bundle import FILES
 from lungline.core.inference.card import Figure
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
-from lungline.core.store.readings import Grade, Reading
 from lungline.core.workflows.door.actor import code_name
 from tests.browser.bedside import choose, read_as, settle, settle_library
 from tests.browser.server import App
@@ -117,13 +117,15 @@ def test_the_worklist_pages_filters_and_shows_two_readers_kappa(app, library, pa
     models = shipped_models()
     for i in range(30):
         clip_id = add_scored(library, models, f"clip-{i}", float(i % 2), simulated=i == 29)
-        library.readings.add(Reading(clip_id, "Ben", bool(i % 2)))
-        library.readings.add(Reading(clip_id, "Ada", bool(i % 2) != (i in (3, 4))))
+        library.readings.add(Reading(clip_id, "Ben", {"b_lines": bool(i % 2)}))
+        library.readings.add(Reading(clip_id, "Ada", {"b_lines": bool(i % 2) != (i in (3, 4))}))
     page.goto(f"{app.url}/library")
     expect(names(page)).to_have_count(25)
     expect(page.locator("tbody tr").first).to_contain_text("Simulated")
     page.get_by_role("button", name="Next").click()
     expect(names(page)).to_have_count(5)
+    choose(page, "Reference", "Reader Ada")
+    settle(page)
     choose(page, "Disagreement", "Model and label")
     expect(names(page)).to_have_text(["clip-4", "clip-3"])
     page.get_by_role("tab", name="Reader agreement").click()
@@ -167,7 +169,7 @@ def test_no_page_tells_a_blinded_reader_a_clips_name_patient_or_place(app, libra
     library.corrections.set_override(first, True, "Ben", "Cov_ after all")
     exam = library.exams.create("Bed 1", Protocol.EIGHT)
     learnt = min(shipped_models().bundle(Finding.B_LINES).card.trained_on)
-    library.exams.assign(exam.id, {Protocol.EIGHT.zones[0]: first})
+    library.exams.assign(exam, {Protocol.EIGHT.zones[0]: first})
     library.settings.set("blinded", "yes")
 
     def expect_no_hint():
@@ -182,7 +184,7 @@ def test_no_page_tells_a_blinded_reader_a_clips_name_patient_or_place(app, libra
         expect(page.get_by_role("combobox", name=menu)).to_have_value(code_name(first))
         expect_no_hint()
     add_scored(library, shipped_models(), "Cov_learnt", 0.9, clip_id=learnt)
-    library.exams.assign(exam.id, {Protocol.EIGHT.zones[1]: learnt})
+    library.exams.assign(exam, {Protocol.EIGHT.zones[1]: learnt})
     page.locator(".st-key-exam_view").get_by_text("Summary").click()
     expect(page.get_by_text("Reports show the model")).to_be_visible()
     expect(page.get_by_text("Could not be read: R2")).to_be_visible()
@@ -202,14 +204,16 @@ def test_readings_are_typed_and_only_an_unseen_clip_counts_as_blinded(app, libra
     press(page, "a", "2", "v", "e", "n")
     page.keyboard.type("a1 *cardiac*")
     press(page, "Enter")
-    expect(form.get_by_role("alert")).to_contain_text("Enter your name")
-    page.keyboard.type("Ada")
+    expect(form.get_by_role("alert")).to_contain_text("Give your name")
+    page.get_by_role("textbox", name="Your name, to save").fill("Ada")
     press(page, "Enter")
+    expect(page.get_by_role("textbox", name="Your name, to save")).to_have_count(0)
+    settle(page)
+    button(page, "Save and next").click()
     expect_form_on(page, second)
+    said = {"grade": 1, "heterogeneous": True, "effusion": True}
     assert library.readings.history(first.id) == [
-        Reading(
-            first.id, "Ada", True, Grade.MODERATE, True, False, True, False, "a1 *cardiac*", False
-        )
+        Reading(first.id, "Ada", said, note="a1 *cardiac*", blinded=False)
     ]
 
     page.get_by_text("Blinded", exact=True).click()
@@ -234,7 +238,9 @@ def test_readings_are_typed_and_only_an_unseen_clip_counts_as_blinded(app, libra
     expect_form_on(page, third)
     press(page, "Enter")
     expect_form_on(page, third)
-    assert [(r.reader, r.b_lines, r.blinded) for r in library.readings.history(third.id)] == [
+    assert [
+        (r.reader, r.answers.get(B_LINES), r.blinded) for r in library.readings.history(third.id)
+    ] == [
         ("Ada", False, True),
         ("Ben", None, None),
     ]

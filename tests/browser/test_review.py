@@ -162,7 +162,7 @@ def test_saving_a_reading_opens_the_next_clip(page, app, library, new_clip):
     page.get_by_role("button", name="Effusion").click()
     page.keyboard.press("Enter")
     player.expect_playing(checksum(second))
-    assert library.readings.latest(checksum(first), "Dr Reader").effusion
+    assert library.readings.latest(checksum(first), "Dr Reader").answers["effusion"]
 
 
 def test_a_preset_sets_the_sliders_but_never_for_another_model(page, app, library):

@@ -6,13 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from app import PAGES
+from lungline.core.clinical.reading import Reading
 from lungline.core.inference.models import shipped_models
 from lungline.core.media.video import write_video
 from lungline.core.paths import ROOT
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.library import Library
-from lungline.core.store.readings import Reading
 from tests.browser import provider
 from tests.browser.bedside import new_page, press, score_more, settle, start_simulator
 from tests.browser.namespace import LUNGLINE, namespace
@@ -43,7 +43,7 @@ def network_browser(machine, playwright, chromium_path):
     library = Library.open(home)
     clip_id = library.add_file(clip).id
     library.analysis(clip_id, shipped_models())  # Or the Library page would redraw under a click.
-    library.readings.add(Reading(clip_id, "Ada", b_lines=True))
+    library.readings.add(Reading(clip_id, "Ada", {"b_lines": True}))
     secrets.write_text(SECRETS)
     identity = machine.start(sys.executable, provider.__file__)
     machine.app(home, "--address", "0.0.0.0", env={"STREAMLIT_SECRETS_FILES": secrets})

@@ -47,7 +47,7 @@ def test_real_clips_and_labels_end_in_a_preset_that_review_uses_after_a_restart(
     expect(page.get_by_text("Matched 6 clips")).to_be_visible()
     expect(page.get_by_text("1 row could not be used")).to_be_visible()
 
-    decision = Decision.for_goal(library_cohort(library, B, shipped_models(), "Ann"), RULE_OUT)
+    decision = Decision.for_goal(library_cohort(library, B, shipped_models()), RULE_OUT)
     tune = TunePage(page, app.url)
     tune.choose("My library")
     tune.select("Reference reader", "Ann")

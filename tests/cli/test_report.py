@@ -4,9 +4,9 @@ import pytest
 from click.testing import CliRunner
 
 from lungline.core.cli.main import main
-from lungline.core.clinical.exam import BLines, ZoneReading
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
@@ -76,8 +76,8 @@ def test_files_of_one_name_are_told_apart_and_overwrite_replaces_a_file(tmp_path
 def test_a_stored_exam_is_listed_and_reported_with_the_active_preset(tmp_path):
     library, zone = Library.open(), Protocol.EIGHT.zones[0]
     exam, clip = library.exams.create("Bed 4", Protocol.EIGHT), library.add_file(still(), "a.png")
-    library.exams.assign(exam.id, {zone: clip.id})
-    library.exams.confirm(exam.id, zone, clip.id, ZoneReading("Ada", BLines.MANY))
+    library.exams.assign(exam, {zone: clip.id})
+    library.exams.confirm(exam.id, zone, Reading(clip.id, "Ada", {"b_line_count": 2}))
     version = shipped_models().versions[Finding.B_LINES]
     library.presets.save(Preset("Ward", Finding.B_LINES, OperatingPoint(0.33, 7), version, "ours"))
 

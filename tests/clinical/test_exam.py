@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lungline.core.clinical.exam import BLines, Exam, Sign, ZoneReading
+from lungline.core.clinical.exam import BLines, Exam, Sign, score_caution
 from lungline.core.clinical.exam_comparison import Comparison
 from lungline.core.clinical.exam_summary import (
     aeration_total,
@@ -15,22 +15,28 @@ from lungline.core.clinical.exam_summary import (
     eight_zone_positive,
     tally,
 )
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zone_names import propose, zone_in_name
 from lungline.core.clinical.zones import Protocol, Side, Site
 from lungline.core.errors import LunglineError
 
-MANY, FEW, NONE = (ZoneReading("Ada", b_lines=b) for b in (BLines.MANY, BLines.FEW, BLines.NONE))
-INADEQUATE = ZoneReading("Ada", inadequate=True)
+
+def said(**answers):
+    return Reading("clip", "Ada", answers)
+
+
+NONE, FEW, MANY = (said(b_line_count=level) for level in range(3))
+INADEQUATE = Reading("clip", "Ada", inadequate=True)
 
 
 def exam_of(protocol, day=1, patient="Bed 4", waiting=(), **by_code):
-    readings = {protocol.zone(code): reading for code, reading in by_code.items()}
+    readings = {protocol.zone(code): [reading] for code, reading in by_code.items()}
     clips = {zone: f"{zone.code} on {day}" for zone in [*readings, *map(protocol.zone, waiting)]}
     return Exam("0" * 32, patient, protocol, datetime(2027, 1, day), "", clips, readings)
 
 
 def scored(score):
-    return ZoneReading("Ada", aeration=score)
+    return said(aeration=score)
 
 
 def test_the_protocols_have_twelve_eight_and_six_zones():
@@ -44,7 +50,8 @@ def test_the_protocols_have_twelve_eight_and_six_zones():
 )
 def test_a_zone_needs_three_lines(lines, expected):
     assert BLines.from_count(lines) is expected
-    assert ZoneReading("Ada", b_lines=expected).shows(Sign.POSITIVE_ZONE) is (lines == 3)
+    reading = said(b_line_count=list(BLines).index(expected))
+    assert (BLines.of(reading), Sign.POSITIVE_ZONE.shown_in(reading)) == (expected, lines == 3)
 
 
 def test_the_eight_zone_scan_needs_two_positive_zones_on_each_side():
@@ -93,26 +100,11 @@ def test_a_side_lists_what_was_not_assessed_beside_what_was_not_found():
     )
 
 
-@pytest.mark.parametrize(
-    "said",
-    [
-        {},
-        {"aeration": 4},
-        {"inadequate": True, "effusion": False},
-        {"reader": " ", "effusion": True},
-        {"effusion": True, "note": "x" * 1001},
-    ],
-)
-def test_an_impossible_reading_is_refused(said):
-    with pytest.raises(LunglineError):
-        ZoneReading(**{"reader": "Ada"} | said)
-
-
 def test_a_score_that_contradicts_the_findings_gets_a_caution():
-    assert ZoneReading("Ada", b_lines=BLines.MANY, aeration=0).caution
-    assert ZoneReading("Ada", consolidation=False, aeration=3).caution
-    assert not ZoneReading("Ada", b_lines=BLines.MANY, aeration=2).caution
-    assert not ZoneReading("Ada", b_lines=BLines.FEW, aeration=0).caution
+    assert score_caution(said(b_line_count=2, aeration=0))
+    assert score_caution(said(consolidation=False, aeration=3))
+    assert not score_caution(said(b_line_count=2, aeration=2))
+    assert not score_caution(said(b_line_count=1, aeration=0))
 
 
 @pytest.mark.parametrize(
@@ -148,16 +140,16 @@ def test_two_clips_for_one_zone_are_both_proposed():
 
 
 def test_exams_are_compared_in_order_of_time_and_only_where_both_looked():
-    wet = ZoneReading("Ada", b_lines=BLines.MANY, effusion=False, aeration=2)
-    dry = ZoneReading("Ada", b_lines=BLines.NONE, effusion=True, sliding=False, aeration=0)
+    wet = said(b_line_count=2, effusion=False, aeration=2)
+    dry = said(b_lines=False, effusion=True, sliding=False, aeration=0)
     before = exam_of(Protocol.TWELVE, 1, R1=wet, R2=wet, R3=wet, R4=MANY)
     after = exam_of(Protocol.EIGHT, 2, R1=dry, R3=wet, R4=scored(1))
     both = Comparison.of(after, before)
     changes = {change.zone.code: change.changes for change in both.zones}
     assert changes["R1"] == (
-        "B-lines from 3 or more to none",
-        "Effusion is new",
-        "Aeration from 2 to 0",
+        "Effusion now seen",
+        "Aeration score from 2 to 0",
+        "B-line count from 3 or more to none",
     )
     assert (changes["R2"], changes["R3"], changes["R4"]) == (None, (), None)
     assert both.aeration == "Aeration over the 2 zones scored in both: from 4 to 2 (-2)."

@@ -12,8 +12,8 @@ import pypdfium2
 import pytest
 
 from lungline.core.clinical.cautions import Caution
-from lungline.core.clinical.exam import BLines, ZoneReading
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.inference.models import load_models, shipped_models
@@ -63,9 +63,9 @@ class Bench:
         analysis = analysis_of(self.models.versions, p, lines, view=view)
         with library.database.write() as db:
             insert_analysis(db, clip_id, self.models.key, analysis, None)
-        library.exams.assign(self.exam.id, {zone: clip_id})
+        library.exams.assign(library.exams.get(self.exam.id), {zone: clip_id})
         if reading:
-            library.exams.confirm(self.exam.id, zone, clip_id, reading)
+            library.exams.confirm(self.exam.id, zone, replace(reading, clip_id=clip_id))
         return clip_id
 
     def report(self):
@@ -81,7 +81,7 @@ def bench(private_home):
 def report(tmp_path_factory):
     """The model finds R1 and R2 positive. The clinician overrules R1 and has not seen R2."""
     bench = Bench(tmp_path_factory.mktemp("exam"))
-    overruled = ZoneReading("Dr Ωmega", BLines.NONE, effusion=True, note="**bold** {nb}")
+    overruled = Reading("", "Dr Ωmega", {"b_lines": False, "effusion": True}, note="**bold** {nb}")
     bench.add("R1", video(1, FRAMES), 0.9, overruled, profile([10, 20, 30]))
     bench.add("R2", video(2, FRAMES), 0.9, lines=profile([10, 20, 30]), simulated=True)
     bench.add("L1", video(3, FRAMES), view=View.OTHER_ORGAN, patient="someone else")

@@ -15,6 +15,7 @@ from lungline.core.media.beam import Beam
 from lungline.core.media.video import write_video
 from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.database import now
+from lungline.core.store.patients import register
 
 SIDE = 96
 BEAM = Beam.whole((SIDE, SIDE))
@@ -49,8 +50,16 @@ def insert_clip(db, name, patient=None, simulated=False, clip_id=None):
     """A clip's row without its file, for whatever never opens the file."""
     clip_id = clip_id or hashlib.sha256(name.encode()).hexdigest()
     db.execute(
-        "INSERT INTO clips VALUES (?, ?, ?, ?, 1, ?, ?, NULL)",
-        (clip_id, f"{clip_id}.mp4", name, patient, simulated, now().isoformat()),
+        "INSERT INTO clips (id, file, name, patient, size, simulated, added_at)"
+        " VALUES (?, ?, ?, ?, 1, ?, ?)",
+        (
+            clip_id,
+            f"{clip_id}.mp4",
+            name,
+            patient and register(db, patient),
+            simulated,
+            now().isoformat(),
+        ),
     )
     return clip_id
 

@@ -6,12 +6,13 @@ import pytest
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.reference import Reference
 from lungline.core.errors import LunglineError
 from lungline.core.media.clip import open_clip
 from lungline.core.store.clips import PUBLISHERS
 from lungline.core.store.database import RESERVE
 from lungline.core.store.library import DATABASE, Library
-from lungline.core.store.readings import Reading
 from lungline.core.tables.catalogue import read_catalogue
 from tests.store.made import BEAM, still, stored_bytes, video
 
@@ -69,7 +70,9 @@ def test_a_public_clip_brings_its_labels_unless_they_are_doubtful(library, publi
     for public in (sure, doubtful):
         clip = library.add_file(public_data / public.file, "renamed.mp4")
         assert (clip.patient, clip.public) == (public.patient, public)
-    assert library.readings.labels(Finding.B_LINES, PUBLISHERS) == {sure.sha256: True}
+    assert library.readings.labels(Finding.B_LINES, Reference(reader=PUBLISHERS)) == {
+        sure.sha256: True
+    }
     assert library.clips.attributes()[sure.sha256]["site"] == sure.site
 
 
@@ -100,10 +103,10 @@ def test_deleting_a_clip_leaves_no_byte_of_it_and_spares_the_rest(library, model
     kept = library.add_file(still(), "kept.png")
     (item,) = library.imports.add_upload(io.BytesIO(video()), "Okonkwo-L1.mp4")
     clip_id = item.clip_id
-    library.clips.set_patient([clip_id], "MRN-4471")
+    library.clips.set_patient([library.clips.get(clip_id)], "MRN-4471")
     library.corrections.set_mask(clip_id, BEAM)
     library.analysis(clip_id, models)
-    library.readings.add(Reading(clip_id, "Ada", b_lines=True, note="after the dialysis"))
+    library.readings.add(Reading(clip_id, "Ada", {"b_lines": True}, note="after the dialysis"))
     library.exposures.record([clip_id], "Ada", "")
     library.corrections.set_override(clip_id, True, "Ada", "plainly a lung")
     box = Detection(0, BoxLabel.CONSOLIDATION, Box(0.1, 0.1, 0.5, 0.5))
@@ -125,7 +128,7 @@ def test_writing_to_a_clip_that_another_tab_deleted_is_a_message(library):
     clip = library.add_file(still(), "a.png")
     library.clips.delete([clip.id])
     with pytest.raises(LunglineError, match="no longer in the library"):
-        library.readings.add(Reading(clip.id, "Ada", b_lines=True))
+        library.readings.add(Reading(clip.id, "Ada", {"b_lines": True}))
 
 
 def test_losing_the_database_does_not_take_the_clips_with_it(library):

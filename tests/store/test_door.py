@@ -65,7 +65,7 @@ def test_nothing_that_a_blinded_reader_is_handed_holds_a_name_or_an_answer(libra
         rows,
         door.clips.titles(),
         door.clips.get(clips[0]),
-        door.clips.patients(),
+        door.patients.all(),
         door.intake.upload([("Cov_broken.mp4", io.BytesIO(b"no"))]),
         door.intake.left_out(),
     ]

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from lungline.core.clinical.reading import Reading
 from lungline.core.store import database
 from lungline.core.store.database import StoreError
 from lungline.core.store.imports import Outcome
 from lungline.core.store.library import DATABASE, Library
-from lungline.core.store.readings import Reading, insert_readings
+from lungline.core.store.readings import insert_readings
 from tests.store.made import still, stored_bytes, video
 
 # Forking from a server that has the library loaded saves a second of imports for each kill.
@@ -71,13 +72,14 @@ def import_two_files(home):
 def read_clip(home, clip_id, reader):
     library = Library.open(home)
     for turn in range(10):
-        library.readings.add(Reading(clip_id, reader, note=str(turn)))
+        earlier = library.readings.latest(clip_id, reader)
+        library.readings.add(Reading(clip_id, reader, note=str(turn)), earlier and earlier.id)
 
 
 @pytest.fixture
 def saved(library):
     clip = library.add_file(still(), "saved.png")
-    library.readings.add(Reading(clip.id, "Ada", b_lines=True))
+    library.readings.add(Reading(clip.id, "Ada", {"b_lines": True}))
     return clip
 
 
@@ -85,7 +87,7 @@ def assert_only_saved_remains(home, clip):
     library = Library.open(home)
     assert library.database.value("PRAGMA integrity_check") == "ok"
     assert library.clips.all() == [clip]
-    assert library.readings.all() == [Reading(clip.id, "Ada", b_lines=True)]
+    assert library.readings.all() == [Reading(clip.id, "Ada", {"b_lines": True})]
     assert {path.name for path in home.rglob("*") if path.is_file()} == {
         DATABASE,
         database.RESERVE,
@@ -130,7 +132,7 @@ def test_processes_writing_at_once_lose_no_reading(library, saved):
     for process in processes:
         process.join()
     assert len(library.readings.history(saved.id)) == 31
-    assert [reading.note for reading in library.readings.current(saved.id)] == ["9"] * 3 + [""]
+    assert [reading.note for reading in library.readings.current(saved.id)] == [""] + ["9"] * 3
 
 
 def test_tabs_that_open_a_new_library_and_add_one_clip_at_once_store_it_once(tmp_path):
@@ -188,7 +190,7 @@ def test_a_full_database_says_so_and_keeps_what_was_saved(library, saved, monkey
 
     with monkeypatch.context() as patch:
         patch.setattr(database.sqlite3, "connect", connect_with_no_room)
-        with pytest.raises(StoreError, match="disk is full"):
-            library.readings.add(Reading(saved.id, "Ben", note="long" * 100_000))
+        with pytest.raises(StoreError, match="disk is full"), library.database.write() as db:
+            insert_readings(db, [Reading(saved.id, "Ben", note="long" * 100_000)])
         assert library.clips.count() == 1
     assert_only_saved_remains(library.home, saved)

@@ -1,15 +1,21 @@
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
 
-from lungline.core.clinical.exam import BLines, ZoneReading
+from lungline.core.clinical.exam_summary import coverage
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
-from lungline.core.errors import LunglineError
+from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.store.library import Library
+from tests.reports.exams import POINTS
+from tests.store.doors import door_at
 from tests.store.made import still, stored_bytes
 
 R1, R2 = Protocol.EIGHT.zones[:2]
-READING = ZoneReading("Dr Ẓāhir", BLines.MANY, False, True, False, 2, note="a private remark")
+PATIENT = "Bed 4'; DROP TABLE exams"
+ANSWERS = {"b_line_count": 2, "consolidation": False, "sliding": False, "aeration": 2}
 
 
 @pytest.fixture
@@ -18,43 +24,94 @@ def clips(library):
 
 
 @pytest.fixture
-def exam(library, clips):
+def reading(clips):
+    return Reading(clips[0], "Dr Ẓāhir", ANSWERS, note="a private remark")
+
+
+@pytest.fixture
+def exam(library, clips, reading):
     """R1 is confirmed."""
-    exam = library.exams.create("Bed 4'; DROP TABLE exams", Protocol.EIGHT)
-    library.exams.assign(exam.id, {R1: clips[0]})
-    library.exams.confirm(exam.id, R1, clips[0], READING)
+    exam = library.exams.assign(library.exams.create(PATIENT, Protocol.EIGHT), {R1: clips[0]})
+    library.exams.confirm(exam.id, R1, reading)
     return library.exams.get(exam.id)
 
 
-def test_an_exam_outlasts_a_restart(library, exam, clips):
+def edit(library, exam, **changes):
+    details = {"patient": exam.patient, "examined_at": exam.examined_at, "note": exam.note}
+    library.exams.edit(exam, **details | changes)
+    return library.exams.get(exam.id)
+
+
+def test_an_exam_outlasts_a_restart(library, exam, clips, reading):
     (again,) = Library.open(library.home).exams.all()
-    assert (again.patient, again.protocol) == ("Bed 4'; DROP TABLE exams", Protocol.EIGHT)
-    assert (again.clips, again.readings) == ({R1: clips[0]}, {R1: READING})
+    assert (again.patient, again.protocol) == (PATIENT, Protocol.EIGHT)
+    assert (again.clips, again.readings) == ({R1: clips[0]}, {R1: reading})
 
 
-def test_a_changed_clip_unconfirms_its_zone_and_the_same_clip_does_not(library, exam, clips):
-    library.exams.assign(exam.id, {R1: clips[0]})
-    assert library.exams.get(exam.id).readings == {R1: READING}
-    library.exams.assign(exam.id, {R1: clips[1]})
+def test_a_confirmed_zone_counts_as_read_and_a_table_confirms_nothing(library, exam, clips):
+    assert library.readings.labels(Finding.B_LINES) == {clips[0]: True}
+    assert list(library.readings.by_reader("dr ẓāhir")) == [clips[0]]
+    library.readings.add(Reading(clips[1], "A table", ANSWERS, confirms=False))
+    assert library.exams.assign(exam, {R2: clips[1]}).unconfirmed == {R2}
+
+
+def test_a_second_reader_overwrites_nothing_and_only_what_both_say_counts(library, exam, reading):
+    other = Reading(reading.clip_id, "Ben", {"b_lines": False, "consolidation": False})
+    library.exams.confirm(exam.id, R1, other)
+    now = library.exams.get(exam.id)
+    assert now.confirmations[R1] == [reading, other]
+    assert now.readings[R1].answers == {"consolidation": False, "sliding": False, "aeration": 2}
+    assert "Readers disagree: R1" in coverage(now) and "Ben: No B-lines" in now.caution(R1)
+    library.exams.confirm(exam.id, R1, Reading(reading.clip_id, "Cy", {"grade": 0}, ruling=True))
+    ruled = library.exams.get(exam.id)
+    assert (ruled.disputed, ruled.readings[R1].answers["b_line_count"]) == (set(), 1)
+
+
+def test_a_wrong_pick_in_a_zones_menu_loses_no_confirmation(library, exam, clips):
+    library.exams.confirm(
+        library.exams.assign(exam, {R2: clips[1]}).id, R2, Reading(clips[1], "Ben", inadequate=True)
+    )
+    before = library.exams.get(exam.id)
+    wrong = library.exams.assign(before, {R1: clips[1]})
+    assert (wrong.clips, wrong.readings) == ({R1: clips[1]}, {R1: before.readings[R2]})
+    assert library.exams.assign(wrong, before.clips) == before
+
+
+def test_a_withdrawn_confirmation_stays_in_the_history(library, exam, reading):
+    blank = Reading(reading.clip_id, reading.reader)
+    library.exams.confirm(exam.id, R1, blank, exam.readings[R1].id)
     assert library.exams.get(exam.id).unconfirmed == {R1}
+    assert library.readings.history(reading.clip_id) == [blank, reading]
 
 
-def test_a_clip_that_moves_leaves_its_old_zone_and_its_reading_behind(library, exam, clips):
-    library.exams.assign(exam.id, {R2: clips[0]})
-    moved = library.exams.get(exam.id)
-    assert (moved.clips, moved.readings) == ({R2: clips[0]}, {})
-
-
-def test_a_reading_of_a_clip_that_has_been_replaced_is_refused(library, exam, clips):
-    library.exams.assign(exam.id, {R1: clips[1]})
-    with pytest.raises(LunglineError, match="has changed"):
-        library.exams.confirm(exam.id, R1, clips[0], READING)
+def test_every_change_from_a_stale_page_is_refused(library, exam, clips, reading):
+    exams, stale = library.exams, exam
+    with pytest.raises(ConflictError, match="It now says"):
+        exams.confirm(exam.id, R1, replace(reading, answers={"b_lines": False}))
+    exam = exams.assign(exam, {R1: clips[1]})
+    for change in (
+        lambda: exams.confirm(exam.id, R1, reading),
+        lambda: exams.assign(stale, {R1: None}),
+        lambda: exams.assign(stale, {R2: clips[1]}),
+        lambda: exams.delete(stale),
+    ):
+        with pytest.raises(ConflictError):
+            change()
+    corrected = edit(library, exam, patient="Bed 5")
+    for change in (
+        lambda: edit(library, exam, note="supine"),
+        lambda: exams.assign(exam, {R2: clips[0]}),
+        lambda: exams.claim(exam, clips),
+    ):
+        with pytest.raises(ConflictError, match="is now Bed 5"):
+            change()
+    assert exams.get(exam.id) == corrected
 
 
 def test_a_failed_assignment_changes_nothing(library, exam, clips):
     for wrong in ({R2: "no such clip"}, {Protocol.BLUE.zones[1]: clips[0]}):
         with pytest.raises(LunglineError):
-            library.exams.assign(exam.id, {R1: clips[1]} | wrong)
+            library.exams.assign(exam, {R1: clips[1]} | wrong)
     assert library.exams.get(exam.id) == exam
 
 
@@ -65,38 +122,46 @@ def test_deleting_a_clip_deletes_its_place_and_its_reading(library, exam, clips)
     assert b"a private remark" not in stored_bytes(library.home)
 
 
-def test_deleting_an_exam_keeps_its_clips(library, exam):
-    library.exams.delete(exam.id)
-    assert library.clips.count() == 2
-    assert b"a private remark" not in stored_bytes(library.home)
+def test_deleting_an_exam_keeps_its_clips_and_readings(library, exam, reading):
+    library.exams.delete(exam)
+    assert (library.clips.count(), library.readings.all()) == (2, [reading])
+    assert b"Bed 4" not in stored_bytes(library.home)
     with pytest.raises(LunglineError, match="no longer"):
         library.exams.get(exam.id)
 
 
-def test_details_can_be_corrected_and_a_confirmation_withdrawn(library, exam):
+def test_details_can_be_corrected(library, exam):
     when = datetime(2026, 5, 4, 3, 2)
-    library.exams.edit(exam.id, patient=" Bed  5 ", examined_at=when, note="supine")
-    library.exams.withdraw(exam.id, R1)
-    edited = library.exams.get(exam.id)
+    edited = edit(library, exam, patient=" Bed  5 ", examined_at=when, note="supine")
     assert (edited.patient, edited.examined_at, edited.note) == ("Bed 5", when, "supine")
-    assert edited.unconfirmed == {R1}
     with pytest.raises(LunglineError, match="needs a patient"):
-        library.exams.edit(exam.id, patient="", examined_at=when, note="")
+        edit(library, edited, patient="")
 
 
 def test_an_unfiled_clip_is_foreign_while_it_is_in_another_patients_exam(library, exam, clips):
     other = library.exams.create("Bed 9", Protocol.EIGHT)
     assert library.exams.foreign_clips(exam) == {}
+    library.exams.claim(other, clips)
     assert library.exams.foreign_clips(other) == {clips[0]: exam.patient}
-    library.exams.assign(exam.id, {R1: None})
-    library.clips.set_patient([clips[1]], "Bed 2")
-    assert library.exams.foreign_clips(other) == {clips[1]: "Bed 2"}
+    assert library.exams.foreign_clips(exam) == {clips[1]: "Bed 9"}
 
 
 @pytest.mark.parametrize(("refile", "owner"), [(False, "Bde 4"), (True, "Bed 4")])
 def test_clips_follow_a_corrected_name_only_when_asked(library, exam, clips, refile, owner):
-    library.clips.set_patient(clips, "Bde 4")
-    library.exams.edit(
-        exam.id, patient="Bed 4", examined_at=exam.examined_at, note="", refile=refile
-    )
+    library.clips.set_patient(library.clips.all(), "Bde 4")
+    edit(library, exam, patient="Bed 4", refile=refile)
     assert [library.clips.get(clip).patient for clip in clips] == [owner, "Bde 4"]
+
+
+def test_a_blinded_reader_gets_no_name_or_answer_of_an_exam_and_can_still_work(
+    library, exam, clips
+):
+    library.clips.set_patient([library.clips.get(clips[1])], "Bed 9")
+    edit(library, exam, note="private")
+    exams = door_at(library.home, name="Ada", blinded=True).exams
+    opened = exams.open(exam.id, POINTS)
+    shown = [exams.all(with_readings=True), opened.exam, opened.cautions, exams.candidates(exam.id)]
+    assert not any(word in repr(shown) for word in ("Bed", "private", "hir", "name='1.png"))
+    assert opened.report is None and not opened.zones[R1].assessment.calls
+    exams.assign(opened.exam, {R2: clips[1]})
+    assert library.exams.get(exam.id).clips[R2] == clips[1]

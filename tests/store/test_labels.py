@@ -40,7 +40,7 @@ def matched(rows, clips):
         ("file,b_lines,patient\né.mp4,1,7\nb.mp4,0,8\n", "utf-8"),
         ("file,b_lines,patient\r\né.mp4,1E+00,7\r\nb.mp4,０.０,8", "utf-8-sig"),
         ("sep=;\nFile name;B-Lines (yes/no);Patient ID\né.mp4;YES;7\n;;\nb.mp4;no;8\n", "cp1252"),
-        ("Audit, March\n\nPatient\tClip\tLabel\n7\té.mp4\tb\n8\tb.mp4\tA-lines\n", "utf-16"),
+        ("Audit, March\n\nPatient\tClip\tB-line\n7\té.mp4\tb\n8\tb.mp4\tA-lines\n", "utf-16"),
         (',file , b_lines, patient\r, "e\u0301.mp4", True ,7\r,b.mp4\xa0,FALSCH, 8,,\r', "utf-8"),
     ],
 )
@@ -146,7 +146,7 @@ def test_a_name_that_fits_two_clips_labels_neither():
 def test_rows_for_one_clip_merge_when_they_agree_and_are_listed_when_not():
     labels, problems = matched("a,1\na.mp4,yes\nb,1\nb.mp4,0\n", ["a.mp4", "b.mp4"])
     assert labels == {"a.mp4": True}
-    assert [problem.line for problem in problems] == [4, 5]
+    assert [problem.line for problem in problems] == [4]
 
 
 def test_a_checksum_finds_a_renamed_clip():

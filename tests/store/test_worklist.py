@@ -6,11 +6,12 @@ import pytest
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.reference import Reference
 from lungline.core.inference.models import Models
 from lungline.core.inference.views import View
 from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.presets import Preset
-from lungline.core.store.readings import Reading
 from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.workflows.door.worklist import (
     CallFilter,
@@ -51,7 +52,7 @@ def ids(library, models):
         ("clear", "Ben", False),
         ("waiting", "Ada", True),
     ]:
-        library.readings.add(Reading(ids[name], reader, label))
+        library.readings.add(Reading(ids[name], reader, {"b_lines": label}))
     return ids
 
 
@@ -71,11 +72,10 @@ def test_each_filter_keeps_just_its_clips(library, models, ids):
         ({"call": CallFilter.NOT_ASSESSABLE}, {"heart"}),
         ({"call": CallFilter.WAITING}, {"waiting"}),
         ({"call": CallFilter.FAILED}, {"broken"}),
-        ({"label": LabelFilter.POSITIVE}, {"hit", "Miss É", "waiting"}),
+        ({"label": LabelFilter.POSITIVE}, {"Miss É", "waiting"}),
         ({"label": LabelFilter.NEGATIVE}, {"clear"}),
-        ({"label": LabelFilter.UNLABELLED}, {"heart", "broken"}),
+        ({"label": LabelFilter.UNLABELLED}, {"hit", "heart", "broken"}),
         ({"disagreement": Disagreement.WITH_MODEL}, {"Miss É"}),
-        ({"disagreement": Disagreement.WITH_MODEL, "reader": "Ben"}, {"hit"}),
         ({"disagreement": Disagreement.BETWEEN_READERS}, {"hit"}),
         ({"patient": "P1", "label": LabelFilter.POSITIVE}, {"Miss É"}),
         ({"unread": True}, {"clear", "heart", "broken"}),
@@ -83,6 +83,8 @@ def test_each_filter_keeps_just_its_clips(library, models, ids):
         ({"text": "%"}, set()),
     ]:
         assert set(names(library, **query)) == expected, query
+    library.readings.set_reference(Reference(reader="Ben"))
+    assert names(library, disagreement=Disagreement.WITH_MODEL) == ["hit"]
 
 
 def test_each_order_puts_the_right_clips_first(library, models, ids):
@@ -114,23 +116,26 @@ def test_the_cohort_counts_every_labelled_clip_that_it_leaves_out(library, model
     doubtful = next(clip.sha256 for clip in read_catalogue() if clip.doubtful)
     for clip in ({"simulated": True}, {"clip_id": doubtful}):
         clip_id = add_scored(library, models, str(clip), 0.1, **clip)
-        library.readings.add(Reading(clip_id, "Ada", False))
+        library.readings.add(Reading(clip_id, "Ada", {"b_lines": False}))
     cohort = library_cohort(library, B_LINES, models)
     labels = {case.name: case.truth for case in cohort.cases}
-    assert labels == {"hit": True, "Miss É": True, "clear": False}
+    assert labels == {"Miss É": True, "clear": False}
     assert [note.rpartition(": ")[2] for note in cohort.notes] == [
         "1 clip.",
         "2 clips.",
         "1 clip.",
         "1 clip.",
+        "1 clip.",
     ]
-    assert library_cohort(library, B_LINES, models, "Ben").truth.tolist() == [False] * 2
+    library.readings.set_reference(Reference(reader="Ben"))
+    assert library_cohort(library, B_LINES, models).truth.tolist() == [False] * 2
 
 
 def test_a_cohort_marks_a_patient_whose_unlabelled_clip_was_trained_on(library, models, ids):
     card = replace(models.bundle(Finding.B_LINES).card, trained_on=frozenset({ids["heart"]}))
     models = Models(*models.bundles, replace(models.bundle(Finding.B_LINES), card=card))
-    library.clips.set_patient([ids["heart"]], "P1")
+    library.clips.set_patient([library.clips.get(ids["heart"])], "P1")
+    library.readings.add(Reading(ids["hit"], "Cy", {"b_lines": True}))
     marks = {case.name: case.trained_on for case in library_cohort(library, B_LINES, models).cases}
     assert marks == {"hit": False, "Miss É": True, "clear": True}
 

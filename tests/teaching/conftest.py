@@ -1,10 +1,10 @@
 import pytest
 
+from lungline.core.clinical.reading import Reading
 from lungline.core.media.video import write_video
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.library import Library
-from lungline.core.store.readings import Reading
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def add_clip(library, tmp_path):
         write_video((frame.pixels for frame in clip.frames()), clip.fps, tmp_path / name)
         record = library.add_file(tmp_path / name, patient=patient, simulated=simulated)
         if label is not None:
-            library.readings.add(Reading(record.id, "Dr Okafor", b_lines=label))
+            library.readings.add(Reading(record.id, "Dr Okafor", {"b_lines": label}))
         return record
 
     return add

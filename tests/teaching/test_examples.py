@@ -5,13 +5,13 @@ import pytest
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.cohort_sources import reference_cohort
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.quiz import Basis, ClipSet
-from lungline.core.store.readings import Reading
 from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.workflows.teaching.examples import Example, Opinion, labelled_examples, opinion
 from lungline.core.workflows.teaching.held_out import teaching_cohorts
@@ -47,7 +47,7 @@ def test_a_public_clip_keeps_its_published_label_and_gets_the_out_of_fold_trace(
 ):
     case = next(case for case in reference_cohort(B_LINES).cases if case.truth)
     clip = library.add_file(public_data / case.name)
-    library.readings.add(Reading(clip.id, "A trainee", b_lines=False))
+    library.readings.add(Reading(clip.id, "A trainee", {"b_lines": False}))
     (examples,) = labelled_examples(library, B_LINES).values()
     assert examples[clip.id].reference is True
     said = opinion_of(library, clip, shipped_models())
@@ -75,7 +75,7 @@ def test_the_false_alarm_shown_is_one_that_the_heatmap_still_lights_up(library, 
     learnt, still_wrong = (add_scored(library, models, f"{p}", p) for p in (0.01, 0.97))
     held_out = {}
     for clip_id, p in ((learnt, 0.99), (still_wrong, 0.98)):
-        library.readings.add(Reading(clip_id, "Ada", b_lines=False))
+        library.readings.add(Reading(clip_id, "Ada", {"b_lines": False}))
         trace = Trace(np.arange(40) / 20, np.full(40, p))
         held_out[clip_id] = Opinion(B_LINES, trace, OperatingPoint(0.5, 3), "", Basis.OUT_OF_FOLD)
     monkeypatch.setattr(

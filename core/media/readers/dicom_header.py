@@ -35,6 +35,15 @@ _STUDY_KEYWORDS = {
     "referring_physician_name": "ReferringPhysicianName",
     "sop_class_uid": "SOPClassUID",
     "sop_instance_uid": "SOPInstanceUID",
+    "issuer_of_patient_id": "IssuerOfPatientID",
+    "series_instance_uid": "SeriesInstanceUID",
+    "acquisition_date_time": "AcquisitionDateTime",
+    "content_date": "ContentDate",
+    "content_time": "ContentTime",
+    "operators_name": "OperatorsName",
+    "manufacturer": "Manufacturer",
+    "manufacturer_model_name": "ManufacturerModelName",
+    "station_name": "StationName",
 }
 _PER_FRAME = "PerFrameFunctionalGroupsSequence"
 _SPATIAL_2D, _CENTIMETRES = 1, 3  # PS3.3 C.8.5.5.1

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from lungline.core.clinical.exam import BLines, Exam, ZoneReading
+from lungline.core.clinical.exam import BLines, Exam
 from lungline.core.clinical.findings import Finding, Overlay
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Zone
 from lungline.core.inference.assessment import Assessment
 
@@ -62,21 +63,26 @@ NO_CLIP = Caption.saying("No clip")
 
 
 def clinician_captions(exam: Exam) -> dict[Zone, Caption]:
-    confirmed = {zone: _confirmed(reading) for zone, reading in exam.readings.items()}
+    confirmed = {
+        zone: _confirmed(reading, zone in exam.disputed) for zone, reading in exam.readings.items()
+    }
     return dict.fromkeys(exam.clips, Caption.saying("Not", "confirmed")) | confirmed
 
 
-def _confirmed(reading: ZoneReading) -> Caption:
+def _confirmed(reading: Reading, disputed: bool) -> Caption:
     if reading.inadequate:
         return Caption.saying("Inadequate")
-    lines = [_b_line_words(reading.b_lines)]
-    lines += [("Consol.", Tone.CONSOLIDATION)] * bool(reading.consolidation)
-    lines += [("Consol. ?", Tone.UNKNOWN)] * (reading.consolidation is None)
-    lines += [("Effusion", Tone.OTHER_FINDING)] * bool(reading.effusion)
-    lines += [("No sliding", Tone.OTHER_FINDING)] * (reading.sliding is False)
-    if reading.aeration is not None:
-        tone = Tone.OTHER_FINDING if reading.aeration else Tone.UNKNOWN
-        lines.append((f"Score {reading.aeration}", tone))
+    answers, count = reading.answers, BLines.of(reading)
+    uncounted = count is None and answers.get(Finding.B_LINES)
+    lines = [("B-lines", Tone.OTHER_FINDING) if uncounted else _b_line_words(count)]
+    for finding in Finding.yes_no():
+        if finding.routine and answers.get(finding) and finding != Finding.B_LINES:
+            lines.append((_short(finding), _TONES.get(finding, Tone.OTHER_FINDING)))
+    lines += [("Consol. ?", Tone.UNKNOWN)] * (Finding.CONSOLIDATION not in answers)
+    lines += [("No sliding", Tone.OTHER_FINDING)] * (answers.get(Finding.SLIDING) is False)
+    if (score := answers.get(Finding.AERATION)) is not None:
+        lines.append((f"Score {score}", Tone.OTHER_FINDING if score else Tone.UNKNOWN))
+    lines += [("Disputed", Tone.UNKNOWN)] * disputed
     return Caption(tuple(lines))
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.cautions import Caution, Mark
-from lungline.core.clinical.exam import Exam, ZoneReading
+from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zone_names import PROPOSAL_CAUTION
 from lungline.core.clinical.zones import Protocol, Zone
 from lungline.core.evaluation.training_overlap import ModelsOverlap
@@ -43,7 +44,7 @@ class ReportedClip:
     model: Assessment | None
     error: str = ""
     zone: Zone | None = None
-    reading: ZoneReading | None = None
+    reading: Reading | None = None
     patient: str | None = None
     simulated: bool = False
     origin: str | None = None

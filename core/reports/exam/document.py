@@ -39,7 +39,7 @@ def as_pdf(report: Report) -> bytes:
 def _facts(report: Report) -> list[tuple[str, str]]:
     facts = [("Patient", report.patient or "Not given")]
     if exam := report.exam:
-        readers = dict.fromkeys(reading.reader for reading in exam.readings.values())
+        readers = dict.fromkeys(each.reader for own in exam.confirmations.values() for each in own)
         facts.append(("Confirmed by", ", ".join(readers) or "Nobody yet"))
         facts += [("Note", exam.note)] * bool(exam.note)
     return [*facts, ("Report made", f"{report.made_at.day} {report.made_at:%b %Y, %H:%M}")]
@@ -69,7 +69,7 @@ def _zone_table(pdf: Document, report: Report, exam: Exam) -> None:
             rows.append([str(zone), "Not confirmed" if clip else "No clip", ""])
             continue
         note = clip.reading.note and f"Note: {' '.join(clip.reading.note.split())}"
-        said = "\n".join(filter(None, [clip.reading.summary, clip.reading.caution, note]))
+        said = "\n".join(filter(None, [clip.reading.summary, exam.caution(zone), note]))
         differences = clip.model.differences(clip.reading.answers) if clip.model else []
         rows.append([str(zone), said, ", ".join(finding.label for finding in differences)])
     pdf.grid(rows, widths=(24, 55, 23), size=8)

@@ -3,11 +3,11 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Any
 
 from lungline.core.clinical.boxes import Detection
-from lungline.core.clinical.exam import BLines, Exam, Sign, ZoneReading
+from lungline.core.clinical.exam import BLines, Exam, Sign
 from lungline.core.clinical.exam_summary import (
     CLINICIAN_SCOPE,
     aeration_total,
@@ -16,10 +16,12 @@ from lungline.core.clinical.exam_summary import (
     tally,
 )
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Side, Zone
 from lungline.core.inference.assessment import Assessment
 from lungline.core.reports.pdf import NOTICE
 from lungline.core.tables.csv_writer import table_bytes
+from lungline.core.tables.labels import answer_cell
 
 from .content import Report, ReportedClip
 
@@ -29,7 +31,11 @@ _FIRST_COLUMNS = (
     *("patient", "exam", "examined_at", "protocol", "zone", "side", "site", "status"),
     *("file", "sha256", "simulated", "marks", "error"),
     "clinician_positive_zone",
-    *(f"clinician_{field.name}" for field in fields(ZoneReading)),
+    *(f"clinician_{name}" for name in ("reader", "b_lines", "consolidation", "effusion")),
+    *(
+        f"clinician_{name}"
+        for name in ("sliding", "aeration", "inadequate", "note", "confirmed_at")
+    ),
 )
 _LAST_COLUMNS = (
     *("model_zone_estimate", "model_line_count", "model_confluent", "model_view_overridden"),
@@ -53,7 +59,8 @@ def as_csv(report: Report) -> bytes:
         rows.append(row)
     parts = ("", *(f"_{name}" for name in _CALL))
     calls = [f"model_{finding}{part}" for finding in report.points for part in parts]
-    return table_bytes((*_FIRST_COLUMNS, *calls, *_LAST_COLUMNS), rows)
+    further = (f"clinician_{name}" for name in ("any_b_lines", *Finding.all()))
+    return table_bytes([*dict.fromkeys((*_FIRST_COLUMNS, *calls, *_LAST_COLUMNS, *further))], rows)
 
 
 def as_json(report: Report) -> bytes:
@@ -113,10 +120,19 @@ def _place(report: Report, zone: Zone | None, clip: ReportedClip | None) -> dict
     }
 
 
-def _clinician(reading: ZoneReading) -> dict[str, Any]:
-    return asdict(reading) | {
-        "positive_zone": reading.shows(Sign.POSITIVE_ZONE),
-        "confirmed_at": reading.confirmed_at.isoformat(timespec="seconds"),
+def _clinician(reading: Reading) -> dict[str, Any]:
+    answers = reading.answers
+    return {
+        finding.key: answer_cell(finding, answers.get(finding)) for finding in Finding.all()
+    } | {
+        "reader": reading.reader,
+        "b_lines": BLines.of(reading),
+        "any_b_lines": Sign.ANY_B_LINES.shown_in(reading),
+        "positive_zone": Sign.POSITIVE_ZONE.shown_in(reading),
+        "aeration": answers.get(Finding.AERATION),
+        "inadequate": reading.inadequate,
+        "note": reading.note,
+        "confirmed_at": reading.read_at.isoformat(timespec="seconds"),
     }
 
 

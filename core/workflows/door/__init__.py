@@ -16,11 +16,15 @@ from lungline.core.workflows.worker import Worker
 
 from .actor import Actor, Visitor
 from .clips import ClipAccess
+from .exams import ExamAccess
 from .intake import IntakeAccess
 from .jobs import JobAccess
+from .labels import LabelAccess
 from .me import Me
 from .models import ModelAccess
+from .patients import PatientAccess
 from .presets import PresetAccess
+from .readings import ReadingAccess
 from .teaching import TeachingAccess
 from .tuning import TuningAccess
 from .worklist import WorklistAccess
@@ -38,6 +42,10 @@ class Door:
         self.me = Me(own, actor)
         self.clips = ClipAccess(own, actor)
         self.intake = IntakeAccess(own, actor)
+        self.readings = ReadingAccess(own, actor)
+        self.labels = LabelAccess(own, actor)
+        self.patients = PatientAccess(own, actor)
+        self.exams = ExamAccess(own, actor)
         self.worklist = WorklistAccess(own, actor)
         self.tuning = TuningAccess(own, actor)
         self.presets = PresetAccess(own, actor)

@@ -43,8 +43,12 @@ class Actor:
     @property
     def name(self) -> str:
         """Empty until someone at the browser has said who they are."""
-        name = self.visitor.account or self.browser_settings.get(f"browser.{READER}")
-        return name or ""
+        return self._library.readers.known_as(self._name_given)
+
+    @property
+    def _name_given(self) -> str:
+        """Settings are kept under it, so that renaming a reader cannot lift their blinding."""
+        return self.visitor.account or self.browser_settings.get(f"browser.{READER}") or ""
 
     @property
     def blinded(self) -> bool:
@@ -55,7 +59,7 @@ class Actor:
 
     @property
     def settings_user(self) -> str:
-        return self.visitor.account or self.name.casefold()
+        return self.visitor.account or self._name_given.casefold()
 
     def require_unblinded(self) -> None:
         if self.blinded:

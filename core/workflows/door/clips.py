@@ -67,10 +67,6 @@ class ClipAccess(Access):
         return self._actor.shown([self._library.clips.get(clip_id)])[0]
 
     @operation(Act.VIEW)
-    def patients(self) -> list[str]:
-        return [] if self._actor.blinded else self._library.clips.patients()
-
-    @operation(Act.VIEW)
     def trained_on(self, clip_id: str) -> list[Finding]:
         """The findings whose models have met its patient. That hints at its label."""
         if self._actor.blinded:
@@ -159,8 +155,8 @@ class ClipAccess(Access):
         return boxes_as_coco(self._library)
 
     @operation(Act.CHANGE, unblinded=True)
-    def set_patient(self, clip_ids: Iterable[str], patient: str) -> None:
-        self._library.clips.set_patient(clip_ids, patient)
+    def set_patient(self, seen: Iterable[ClipRecord], patient: str) -> None:
+        self._library.clips.set_patient(seen, patient)
 
     @operation(Act.DELETE)
     def delete(self, clip_ids: Iterable[str]) -> None:

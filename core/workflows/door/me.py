@@ -1,7 +1,6 @@
 """The person at the door: their name, and whether they are blinded."""
 
-from lungline.core.clinical.exam import LONGEST_NAME
-from lungline.core.errors import LunglineError
+from lungline.core.clinical.names import checked_name
 
 from .access import Access, Act, operation
 from .actor import BLINDED, READER
@@ -31,9 +30,7 @@ class Me(Access):
     @operation(Act.CHANGE, local=True)
     def say_name(self, name: str) -> None:
         """All that this browser has shown since its last reader finished counts as seen by them."""
-        name = " ".join(name.split())
-        if not name or len(name) > LONGEST_NAME:
-            raise LunglineError(f"Type a name or initials, of up to {LONGEST_NAME} characters.")
+        name = self._library.readers.known_as(checked_name(name, "Type a name or initials."))
         self._library.exposures.take_over(self._actor.visitor.browser, name)
         self._become(name)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reference import Reference
 from lungline.core.evaluation.cohort import Case, Cohort
 from lungline.core.workflows.library_cohort import library_cohort
 
@@ -17,24 +18,20 @@ _cohorts: dict[object, Cohort] = {}
 
 class TuningAccess(Access):
     @operation(Act.VIEW)
-    def readers(self) -> list[str]:
-        return [] if self._actor.blinded else self._library.readings.readers()
-
-    @operation(Act.VIEW)
-    def labels(self, finding: Finding, reader: str | None = None) -> dict[str, bool]:
-        labels = self._library.readings.labels(finding, reader)
+    def labels(self, finding: Finding, reference: Reference | None = None) -> dict[str, bool]:
+        labels = self._library.readings.labels(finding, reference)
         return {clip_id: labels[clip_id] for clip_id in self._actor.reveal(labels)}
 
     @operation(Act.VIEW, unblinded=True)
-    def cohort(self, finding: Finding, reader: str | None = None) -> Cohort:
+    def cohort(self, finding: Finding) -> Cohort:
         """Its figures can give any clip's answer away, so all its clips count as seen."""
         global _cohorts
-        self._actor.reveal(self._library.readings.labels(finding, reader))
+        self._actor.reveal(self._library.readings.labels(finding))
         models, database = self._models(), self._library.database
-        key = (database.path, database.changed_at, models.key, finding, reader)
+        key = (database.path, database.changed_at, models.key, finding)
         cohort = _cohorts.get(key)
         if cohort is None:
-            cohort = library_cohort(self._library, finding, models, reader)
+            cohort = library_cohort(self._library, finding, models)
             _cohorts = dict(list(_cohorts.items())[1 - _COHORTS_KEPT :]) | {key: cohort}
         return cohort
 

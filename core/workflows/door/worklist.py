@@ -10,7 +10,6 @@ from lungline.core.clinical.calls import Call
 from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.store.clips import ClipRecord
-from lungline.core.store.readings import labels_query
 
 from .access import Access, Act, operation
 
@@ -45,11 +44,9 @@ class Order(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Query:
-    """Filters left as None let every clip through. `text` is part of a clip's name, and `reader`
-    the one whose labels count."""
+    """Filters left as None let every clip through. `text` is part of a clip's name."""
 
     finding: Finding
-    reader: str | None = None
     call: CallFilter | None = None
     label: LabelFilter | None = None
     disagreement: Disagreement | None = None
@@ -165,9 +162,9 @@ class WorklistAccess(Access):
         point = library.point(finding, models).point
         calls = library.traces.calls(finding, models.key, point, (clip.id for clip in clips))
         errors = library.analyses.failures(models.key)
-        said = library.database.rows(labels_query(finding), {"reader": query.reader})
-        labels = {r["clip_id"]: bool(r["label"]) for r in said if r["label"] is not None}
-        split = {r["clip_id"] for r in said if r["split"]}
+        verdicts = library.readings.verdicts(finding)
+        labels = {clip_id: verdict.label for clip_id, verdict in verdicts.items()}
+        split = {clip_id for clip_id, verdict in verdicts.items() if verdict.split}
         return [
             Row(c, None, calls.get(c.id), errors.get(c.id), labels.get(c.id), c.id in split)
             for c in clips

@@ -6,6 +6,7 @@ from typing import Self
 from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.reference import Reference
 from lungline.core.clinical.trace import Trace
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.analysis import Analysis
@@ -117,10 +118,11 @@ def out_of_fold(finding: Finding, clip_id: str) -> Opinion | None:
 
 def labelled_examples(library: Library, finding: Finding) -> dict[ClipSet, dict[str, Example]]:
     """The library's real, labelled clips by set and id. A public clip keeps its published label."""
-    latest, published = (library.readings.labels(finding, by) for by in (None, PUBLISHERS))
+    own = library.readings.labels(finding)
+    published = library.readings.labels(finding, Reference(reader=PUBLISHERS))
     sets: dict[ClipSet, dict[str, Example]] = {}
     for clip in library.clips.all():
-        label = (published if clip.public else latest).get(clip.id)
+        label = (published if clip.public else own).get(clip.id)
         if label is None or clip.simulated or is_doubtful_negative(clip.id, finding, label):
             continue
         clip_set = ClipSet(clip.public.dataset) if clip.public else ClipSet.LIBRARY

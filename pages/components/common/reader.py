@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from lungline.core.clinical.exam import LONGEST_NAME
+from lungline.core.clinical.names import LONGEST_NAME
 from lungline.core.errors import LunglineError
 
 from .resources import door

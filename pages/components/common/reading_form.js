@@ -1,26 +1,9 @@
 // The reading form. Choices are made in the browser; only a finished reading goes to the server.
+// `data.follows` gives each answer with all that follows from it, as [finding, answer] pairs.
 
-const GRADES = ["mild", "moderate", "severe"];
-const B_LINE_DETAILS = [...GRADES, "heterogeneous"];
 const forms = new WeakMap();
-
-/** The choices after pressing one, with whatever contradicts it removed. */
-function toggled(before, choice) {
-  const chosen = new Set(choice === "inadequate" && !before.has(choice) ? [] : before);
-  const drop = (names) => names.forEach((name) => chosen.delete(name));
-  if (before.has(choice)) {
-    drop(choice === "b_lines" ? [choice, ...B_LINE_DETAILS] : [choice]);
-    return chosen;
-  }
-  drop(["inadequate"]);
-  if (GRADES.includes(choice)) drop(GRADES);
-  if (choice === "a_lines") drop(["b_lines", ...B_LINE_DETAILS]);
-  if (choice === "b_lines" || B_LINE_DETAILS.includes(choice)) {
-    drop(["a_lines"]);
-    chosen.add("b_lines");
-  }
-  return chosen.add(choice);
-}
+// What was entered and not saved, so that it is still there on coming back to the clip.
+const drafts = (window.lunglineDrafts ??= new Map());
 
 function isTyping(element) {
   return element.matches?.(
@@ -28,19 +11,29 @@ function isTyping(element) {
   );
 }
 
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
 class Form {
   constructor(root) {
     this.section = root;
-    this.buttons = [...root.querySelectorAll(".choices button")];
-    this.reader = root.querySelector("[name=reader]");
-    this.note = root.querySelector("[name=note]");
+    this.parts = Object.fromEntries([...root.querySelectorAll("[name]")].map((part) => [part.name, part]));
     this.status = root.querySelector(".status");
     this.error = root.querySelector(".error");
-    for (const button of this.buttons) button.onclick = () => this.press(button.value);
-    this.saveButton = root.querySelector(".save");
-    this.saveButton.onclick = () => this.save();
-    this.note.oninput = () => (this.edited = true);
-    this.reader.onchange = () => this.send("reader", this.reader.value);
+    const { note, accept, rest, inadequate, unsure, ruling, withdraw, save } = this.parts;
+    note.oninput = () => this.edit({ note: note.value });
+    accept.onclick = () => this.fill(this.choices.filter((choice) => this.isSuggested(choice)));
+    rest.onclick = () => this.fill(this.choices.filter((choice) => choice.routine));
+    inadequate.onclick = () => this.edit({ answers: {}, inadequate: !this.state.inadequate });
+    unsure.onclick = () => this.edit({ unsure: !this.state.unsure });
+    ruling.onclick = () => this.edit({ ruling: !this.state.ruling });
+    withdraw.onclick = () => this.send({ answers: {}, inadequate: false, unsure: false, note: "" });
+    save.onclick = () => this.save();
+    // A button that kept the focus after a click would take the next Enter or Space.
+    root.onclick = (event) => event.detail && event.target.closest("button")?.blur();
     this.listening = new AbortController();
     document.addEventListener("keydown", (event) => this.onKey(event), {
       capture: true,
@@ -48,87 +41,154 @@ class Form {
     });
   }
 
-  update(data, send) {
+  update(data, trigger) {
     const before = this.data ?? {};
-    Object.assign(this, { data, send });
-    const otherClip = data.clip !== before.clip;
-    const answered = data.saves !== before.saves;
-    // Unsaved choices survive a failed save, a slider move and the typing of one's name.
-    if (otherClip || (answered && !data.error) || !this.edited) {
-      this.chosen = new Set(data.reading.chosen);
-      if (GRADES.some((grade) => this.chosen.has(grade))) this.chosen.add("b_lines");
-      this.note.value = data.reading.note;
-      this.edited = false;
-    }
-    if (otherClip || answered) {
+    Object.assign(this, { data, trigger, draftKey: `${data.reader}\n${data.clip}` });
+    if (JSON.stringify(data.questions) !== JSON.stringify(before.questions)) this.build();
+    const answered = before.clip && data.saves !== before.saves;
+    if (answered && !data.error) drafts.delete(this.sent);
+    // What was entered before saying who is reading belongs to whoever then does.
+    const unnamed = drafts.get(`\n${data.clip}`);
+    if (unnamed && data.reader && drafts.delete(`\n${data.clip}`)) drafts.set(this.draftKey, unnamed);
+    this.state = drafts.get(this.draftKey) ?? { ...data.reading, basedOn: data.basedOn };
+    // The error has told the reader what changed, so saving again now is a choice.
+    if (answered && data.error) this.state.basedOn = data.basedOn;
+    if (answered || data.clip !== before.clip || data.reader !== before.reader) {
       this.section.ariaBusy = "false";
       this.error.textContent = data.error;
     }
     this.section.dataset.clip = data.clip;
-    if (data.reader !== before.reader) this.reader.value = data.reader;
-    this.reader.readOnly = data.signedIn;
-    this.status.textContent = data.status;
-    this.saveButton.textContent = data.action;
     this.section.style.setProperty("--clinician", data.colour);
+    this.parts.note.maxLength = data.longestNote;
     this.draw();
   }
 
-  draw() {
-    for (const button of this.buttons) button.ariaPressed = this.chosen.has(button.value);
+  build() {
+    this.choices = [];
+    const groups = this.data.questions.map(({ finding, label, help, choices }) => {
+      const buttons = choices.map((given) => {
+        const choice = { ...given, finding };
+        choice.button = element("button", { ariaLabel: choice.words, onclick: () => this.press(choice) }, choice.text);
+        if (choice.key) choice.button.setAttribute("aria-keyshortcuts", choice.key);
+        choice.button.dataset.hint = choice.hint;
+        this.choices.push(choice);
+        return choice.button;
+      });
+      const name = choices.length > 1 ? [element("span", {}, label)] : [];
+      return element("div", { role: "group", ariaLabel: label, title: help }, ...name, ...buttons);
+    });
+    this.section.querySelector(".questions").replaceChildren(...groups);
+    this.parts.rest.title = this.data.restMeans;
   }
 
-  press(choice) {
-    this.chosen = toggled(this.chosen, choice);
-    this.edited = true;
+  isChosen = ({ finding, answer }) => this.state.answers[finding] === answer;
+  isSuggested = ({ finding, answer }) => this.data.suggested[finding] === answer;
+
+  draw() {
+    const { state, parts, data } = this;
+    for (const choice of this.choices) {
+      const suggested = this.isSuggested(choice) && !(choice.finding in state.answers);
+      choice.button.ariaPressed = this.isChosen(choice);
+      choice.button.classList.toggle("suggested", suggested);
+      choice.button.ariaDescription = suggested ? "The model suggests this" : null;
+    }
+    for (const name of ["inadequate", "unsure", "ruling"]) parts[name].ariaPressed = Boolean(state[name]);
+    if (parts.note.value !== state.note) parts.note.value = state.note;
+    parts.accept.hidden = !Object.keys(data.suggested).length;
+    parts.ruling.hidden = !data.mayRule;
+    parts.withdraw.hidden = !(state.ruling ? data.hasRuling : data.mayWithdraw);
+    parts.save.textContent = state.ruling ? "Save ruling" : data.action;
+    this.status.textContent = this.edited ? "Not saved yet" : data.status;
+  }
+
+  get edited() {
+    return drafts.has(this.draftKey);
+  }
+
+  edit(changes) {
+    this.state = { ...this.state, ...changes };
+    drafts.set(this.draftKey, this.state);
     this.error.textContent = "";
     this.draw();
   }
 
-  save() {
-    if (!this.chosen.size && !this.note.value.trim()) {
-      this.error.textContent = "Choose a finding or write a note first.";
-    } else if (!this.reader.value.trim()) {
-      this.error.textContent = "Enter your name, so that the reading is yours.";
-      this.reader.focus();
-    } else {
-      this.note.blur();
-      this.reader.blur();
-      // Keys pressed before the next clip arrives must not land on this one.
-      this.section.ariaBusy = "true";
-      this.send("save", {
-        clip: this.data.clip,
-        reader: this.reader.value,
-        chosen: [...this.chosen],
-        note: this.note.value,
-      });
+  /** These answers, less any that says more than the rest now do. */
+  answer(answers) {
+    const says = (finding, answer) => this.data.follows[finding]?.[answer] ?? [];
+    const kept = Object.entries(answers).filter(([finding, answer]) =>
+      says(finding, answer).every(([other, theirs]) => answers[other] === theirs),
+    );
+    this.edit({ answers: Object.fromEntries(kept), inadequate: false });
+  }
+
+  says = ({ finding, answer }) => this.data.follows[finding][answer];
+
+  press(choice) {
+    const answers = { ...this.state.answers, ...Object.fromEntries(this.says(choice)) };
+    if (this.isChosen(choice)) delete answers[choice.finding];
+    this.answer(answers);
+  }
+
+  /** Give each of these answers, unless it would change one that is there. */
+  fill(choices) {
+    const answers = { ...this.state.answers };
+    for (const choice of choices) {
+      if (this.says(choice).every(([finding, answer]) => (answers[finding] ?? answer) === answer)) {
+        Object.assign(answers, Object.fromEntries(this.says(choice)));
+      }
     }
+    this.answer(answers);
+  }
+
+  get isEmpty() {
+    return !(Object.keys(this.state.answers).length || this.state.inadequate || this.state.note.trim());
+  }
+
+  save() {
+    if (this.isEmpty) this.error.textContent = "Choose a finding or write a note first.";
+    else this.send({});
+  }
+
+  send(changes) {
+    this.parts.note.blur();
+    // Keys pressed before the next clip arrives must not land on this one.
+    this.section.ariaBusy = "true";
+    this.sent = this.draftKey;
+    this.trigger("save", { ...this.state, ...changes, clip: this.data.clip, reader: this.data.reader });
   }
 
   onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
     if (this.section.ariaBusy === "true") return;
     if (!this.section.checkVisibility({ visibilityProperty: true })) return;
-    const action = this.actionFor(event.key.toLowerCase(), event.composedPath()[0]);
+    const action = this.actionFor(event.key.toLowerCase(), event.shiftKey, event.composedPath()[0]);
     if (!action) return;
     event.preventDefault();
     event.stopPropagation();
     action();
   }
 
-  actionFor(key, target) {
-    if (target === this.note || target === this.reader) {
+  actionFor(key, shift, target) {
+    const { note } = this.parts;
+    if (target === note) {
       if (key === "enter" && this.edited) return () => this.save();
-      return ["enter", "escape"].includes(key) ? () => target.blur() : null;
+      return ["enter", "escape"].includes(key) ? () => note.blur() : null;
     }
     if (isTyping(target) || document.querySelector("[role=dialog][aria-modal=true]")) return null;
-    if (key === "n") return () => this.note.focus();
+    if (key === "n") return () => note.focus();
     if (key === "enter") {
-      // With nothing new to save, Enter belongs to whichever other control has the focus.
-      const taken = !this.section.contains(target) && target.closest("a, button, input, summary");
-      return this.edited || (this.chosen.size && !taken) ? () => this.save() : null;
+      const control = target.closest("a, button, input, summary");
+      // Enter first belongs to a choice that has the focus, and to any control if nothing is new.
+      if (control && (this.section.contains(control) ? control.ariaPressed !== "true" : !this.edited)) return null;
+      return this.edited || !this.isEmpty ? () => this.save() : null;
     }
-    const button = this.buttons.find((each) => each.getAttribute("aria-keyshortcuts") === key);
-    return button ? () => this.press(button.value) : null;
+    // Answers that share a key take turns. With Shift, a finding's key says no.
+    const keyed = this.choices.filter((choice) => choice.key === key);
+    const no = this.choices.find((choice) => choice.finding === keyed[0]?.finding && choice.isNo);
+    const choice = (shift && no) || (keyed[keyed.findIndex(this.isChosen) + 1] ?? keyed.at(-1));
+    if (choice) return () => this.press(choice);
+    const button = Object.values(this.parts).find((part) => part.ariaKeyShortcuts === key && !part.hidden);
+    return button ? () => button.click() : null;
   }
 }
 

@@ -1,4 +1,4 @@
-"""The form in which a clinician records their own reading, from the keyboard."""
+"""The one form in which a clinician records a reading, on any page and from the keyboard."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -6,136 +6,170 @@ from typing import Any
 
 import streamlit as st
 
+from lungline.core.clinical.findings import Finding, Scale
+from lungline.core.clinical.reading import LONGEST_NOTE, Answers, Reading, consequences
+from lungline.core.clinical.zones import Zone
 from lungline.core.errors import LunglineError
 from lungline.core.reports import colours
-from lungline.core.store.readings import Grade, Reading
+from lungline.core.workflows.door.readings import ClipReadings
 
-from .access import is_local
-from .resources import door, library
+from .reader import name_form
+from .resources import door
 from .text import plain
 from .web import component_beside
 
 _KEY = "reading_form"
-
-
-def reader_name() -> str:
-    return door().me.name
-
-
-def model_hidden(clip_id: str, blinded: bool) -> bool:
-    return not door().me._actor.reveal([clip_id]) and blinded
+_HIGHEST_COUNT = 6
 
 
 def reading_form(
-    clip_id: str, *, blinded: bool = False, on_saved: Callable[[], object] | None = None
+    clip_id: str,
+    action: str,
+    on_saved: Callable[[Reading], object],
+    *,
+    suggested: Answers | None = None,
+    place: tuple[str, Zone] | None = None,
 ) -> None:
-    """Draw the form and the clip's history. `on_saved` runs as a callback, before the next run."""
-    reader = reader_name()
-    history = library().readings.history(clip_id)
-    own = next((reading for reading in history if reading.reader == reader), None)
+    """Draw the form and the clip's history. `on_saved` runs as a callback, before the next run.
+
+    What the model has `suggested` is only shown, until the reader accepts it. `place` is the exam
+    and zone that the clip is being read for.
+    """
+    said, reader, state = door().readings.of_clip(clip_id), door().me.name, st.session_state
+    asked = [each for f in Finding.all() if not f.detail_of for each in (f, *f.details)]
+    routine = ", ".join(finding.noun for finding in Finding.yes_no() if finding.routine)
     component_beside(__file__)(
         key=_KEY,
         data=[
             {
                 "clip": clip_id,
-                # A change tells the form that its last save has been dealt with.
-                "saves": st.session_state.get("reading_saves", 0),
                 "reader": reader,
-                "action": "Save and reveal" if blinded else "Save and next" if on_saved else "Save",
-                "signedIn": not is_local(),
-                "reading": _to_form(own),
-                "status": _status(clip_id, own, blinded),
-                "error": st.session_state.get("reading_error", {}).get(clip_id, ""),
+                "questions": list(map(_question, asked)),
+                "follows": {f: {a: _follows(f, a) for a in _answers(f)} for f in asked},
+                "restMeans": f"Answer No wherever you have not answered: {routine}",
+                "reading": _to_form(said.own),
+                "basedOn": {
+                    "own": said.own and said.own.id,
+                    "ruling": said.ruling and said.ruling.id,
+                },
+                "suggested": {key: int(answer) for key, answer in (suggested or {}).items()},
+                "mayWithdraw": bool(said.own and not said.own.is_blank),
+                "mayRule": said.disputed or bool(said.ruling),
+                "hasRuling": bool(said.ruling and not said.ruling.is_blank),
+                "action": action,
+                "status": _status(clip_id, said),
+                # A change tells the form that its last save has been dealt with.
+                "saves": state.get("reading_saves", 0),
+                "error": state.get("reading_error", {}).get((clip_id, reader), ""),
+                "longestNote": LONGEST_NOTE,
                 "colour": colours.CLINICIAN,
             }
         ],
-        on_reader_change=lambda: set_reader(st.session_state[_KEY].reader),
-        on_save_change=lambda: _save(st.session_state[_KEY].save, blinded, on_saved),
+        on_save_change=lambda: _save(state[_KEY].save, said.own, on_saved, place),
     )
-    # Another reader's answer would unblind this one as surely as the model's.
-    if history and (own or not blinded):
-        with st.expander(f"All readings ({len(history)})"):
-            for reading in history:
+    if not reader:
+        name_form("reading_name", "Your name, to save a reading under")
+    if said.history:
+        title = f"All readings ({len(said.history)})" + " · readers disagree" * said.disputed
+        with st.expander(title):
+            for reading in said.history:
                 st.markdown(_describe(reading))
 
 
-def set_reader(name: str | None) -> None:
-    if name and name.strip() and is_local() and name != reader_name():
-        door().me.say_name(name)
+def _answers(finding: Finding) -> range:
+    return range(len(finding.levels) or _HIGHEST_COUNT + 1)
 
 
-def _save(
-    form: dict[str, Any] | None, blinded: bool, on_saved: Callable[[], object] | None
-) -> None:
-    if not form:
-        return
-    st.session_state["reading_saves"] = st.session_state.get("reading_saves", 0) + 1
-    st.session_state["reading_error"] = {}
-    try:
-        set_reader(form["reader"])
-        reading = _from_form(form, blinded and not _has_seen(form["clip"]))
-        earlier = library().readings.latest(reading.clip_id, reading.reader)
-        # Moving on from a blinded reading must not replace it with an unblinded copy.
-        if earlier is None or _to_form(earlier) != _to_form(reading):
-            library().readings.add(reading)
-    except LunglineError as error:
-        st.session_state["reading_error"] = {form["clip"]: f"Not saved. {error}"}
-        return
-    if on_saved:
-        on_saved()
+def _follows(finding: Finding, answer: int) -> list[tuple[str, int]]:
+    return [(other, int(theirs)) for other, theirs in consequences(finding, answer)]
 
 
-def _has_seen(clip_id: str) -> bool:
-    return not door().me.reads_blinded(clip_id)
-
-
-def _from_form(form: dict[str, Any], blinded: bool) -> Reading:
-    chosen = set(form["chosen"])
-    grade = next((grade for grade in Grade if grade in chosen), None)
-    b_lines = True if grade or chosen & {"b_lines", "heterogeneous"} else None
-    # Leaving a finding unmarked means "absent" only when the clip was judged at all.
-    judged = bool(chosen - {"inadequate"})
-    return Reading(
-        form["clip"],
-        reader_name(),
-        b_lines=False if "a_lines" in chosen else b_lines,
-        grade=grade,
-        heterogeneous="heterogeneous" in chosen,
-        consolidation="consolidation" in chosen if judged else None,
-        effusion="effusion" in chosen if judged else None,
-        inadequate="inadequate" in chosen,
-        note=form["note"].strip(),
-        blinded=blinded,
-    )
+def _question(finding: Finding) -> dict[str, Any]:
+    yes_no = finding.scale is Scale.YES_NO
+    # A detail is offered only with answers that describe something.
+    answers = [
+        answer
+        for answer in _answers(finding)
+        if not finding.detail_of or (finding.detail_of, 1) in _follows(finding, answer)
+    ]
+    keys = dict(enumerate(finding.keys))
+    choices = [
+        {
+            "answer": answer,
+            "text": ("No", "Yes")[answer] if yes_no and len(answers) > 1 else finding.words(answer),
+            "words": finding.words(answer)
+            if yes_no
+            else f"{finding.label} {finding.words(answer)}",
+            "key": keys.get(answer, ""),
+            "hint": "" if keys.get(answer) == keys.get(answer - 1) else keys.get(answer, ""),
+            "isNo": yes_no and not answer,
+            "routine": yes_no and not answer and finding.routine,
+        }
+        for answer in answers
+    ]
+    return {"finding": finding, "label": finding.label, "help": finding.help, "choices": choices}
 
 
 def _to_form(reading: Reading | None) -> dict[str, Any]:
-    if reading is None:
-        return {"chosen": [], "note": ""}
-    marks = {
-        "a_lines": reading.b_lines is False,
-        reading.grade or "b_lines": reading.b_lines,
-        "heterogeneous": reading.heterogeneous,
-        "consolidation": reading.consolidation,
-        "effusion": reading.effusion,
-        "inadequate": reading.inadequate,
+    return {
+        "answers": {key: int(answer) for key, answer in reading.answers.items()} if reading else {},
+        "inadequate": bool(reading and reading.inadequate),
+        "unsure": bool(reading and reading.doubtful),
+        "note": reading.note if reading else "",
+        "ruling": False,
     }
-    return {"chosen": [name for name, marked in marks.items() if marked], "note": reading.note}
 
 
-def _status(clip_id: str, own: Reading | None, blinded: bool) -> str:
-    if own:
-        return f"Saved {_when(own.read_at)}{', blinded' if own.blinded else ''}"
-    if blinded:
-        return "Not blinded: you saw the model" if _has_seen(clip_id) else "Blinded"
-    return ""
+def _save(
+    form: dict[str, Any] | None,
+    own: Reading | None,
+    on_saved: Callable[[Reading], object],
+    place: tuple[str, Zone] | None,
+) -> None:
+    if not form:
+        return
+    state, reader = st.session_state, door().me.name
+    state["reading_saves"], state["reading_error"] = state.get("reading_saves", 0) + 1, {}
+    try:
+        if not reader:
+            raise LunglineError("Give your name below, so that the reading is yours.")
+        if form["reader"] != reader:
+            raise LunglineError(f"{reader} is now reading at this browser.")
+        # A table may have doubted only some of the answers.
+        as_before = own and own.doubtful and own.answers == form["answers"]
+        doubtful = own.doubtful if own and as_before else frozenset(form["answers"])
+        reading = Reading(
+            form["clip"],
+            reader,
+            form["answers"],
+            inadequate=form["inadequate"],
+            note=form["note"],
+            doubtful=doubtful if form["unsure"] else frozenset(),
+            ruling=form["ruling"],
+        )
+        based_on = form["basedOn"]["ruling" if reading.ruling else "own"]
+        saved = door().readings.save(reading, based_on, place)
+    except LunglineError as error:
+        state["reading_error"] = {(form["clip"], reader): f"Not saved. {error}"}
+        return
+    on_saved(saved)
+
+
+def _status(clip_id: str, said: ClipReadings) -> str:
+    if said.hidden:
+        return "Blinded" if door().me.reads_blinded(clip_id) else "Not blinded: answers were shown"
+    if own := said.own:
+        what = "Withdrawn" if own.is_blank and not own.note else "Saved"
+        return f"{what} {_when(own.read_at)}{', blinded' if own.blinded else ''}"
+    return "Blank means not assessed"
 
 
 def _describe(reading: Reading) -> str:
-    how = {True: "blinded", False: "not blinded", None: "from a table"}[reading.blinded]
+    how = {True: ", blinded", False: ", not blinded", None: ""}[reading.blinded]
+    about = plain(f"{reading.reader}, {_when(reading.read_at)}{how}")
     note = f"  \n{plain(reading.note)}" if reading.note else ""
-    about = plain(f"{reading.reader}, {_when(reading.read_at)}, {how}")
-    return f":green[{reading.summary}] :small[:gray[{about}]]{note}"
+    summary = plain("Ruling: " * reading.ruling + reading.summary)
+    return f":green[{summary}] :small[:gray[{about}]]{note}"
 
 
 def _when(time: datetime) -> str:

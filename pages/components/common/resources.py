@@ -6,7 +6,6 @@ import streamlit as st
 
 from lungline.core.inference.models import Models
 from lungline.core.paths import home
-from lungline.core.store.library import Library
 from lungline.core.workflows.door import Door
 
 from .access import visitor
@@ -25,10 +24,6 @@ def start_jobs() -> None:
 def models() -> Models:
     """The models chosen on the Models page."""
     return _opened(home()).models.load()
-
-
-def library() -> Library:
-    return door().me._library
 
 
 @st.cache_resource(show_spinner=False)

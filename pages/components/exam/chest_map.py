@@ -16,9 +16,8 @@ from lungline.core.reports.exam.captions import (
     model_caption,
 )
 from lungline.core.reports.exam.chest import HEIGHT, WIDTH, ZoneShape, chest_views
+from lungline.core.workflows.door.exams import OpenExam
 from lungline.pages.components.common.web import component_beside
-
-from .open_exam import OpenExam
 
 _INKS = {
     Tone.CONSOLIDATION: colours.CONSOLIDATION,
@@ -31,8 +30,10 @@ _INKS = {
 
 def suggestions(opened: OpenExam) -> dict[Zone, Caption]:
     """What the model says in the zones that wait for a clinician."""
-    waiting = opened.exam.unconfirmed - opened.hidden
-    return {zone: model_caption(opened.report.by_zone[zone].model) for zone in waiting}
+    waiting = {zone: opened.zones[zone] for zone in opened.exam.unconfirmed}
+    return {
+        zone: model_caption(view.assessment) for zone, view in waiting.items() if not view.hidden
+    }
 
 
 def chest_map(

@@ -1,6 +1,6 @@
 """Choosing a zone's clip by hand."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -8,26 +8,23 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.zones import Zone
 from lungline.core.errors import LunglineError
-from lungline.core.store.clips import ClipRecord
+from lungline.core.workflows.door import ClipRecord
+from lungline.core.workflows.door.exams import Candidate
 from lungline.pages.components.common.importing import import_uploads
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
-from lungline.pages.components.review.blinding import code_name, is_blinded
 
 # The Clips view searches the rest by name.
 _CLIPS_IN_MENU = 300
 
 
-def offered_clips(exam: Exam, first: list[ClipRecord] | None = None) -> dict[str, str]:
+def offered_clips(
+    exam: Exam, clips: Sequence[Candidate], first: Sequence[Candidate] = ()
+) -> dict[str, str]:
     """Clip id to its words in a menu: the patient's own, and then the newest of the others."""
-    clips, placed = library().clips.all(), set(exam.clips.values())
-    own = [clip for clip in clips if clip.patient == exam.patient or clip.id in placed]
+    own = [each for each in clips if each.is_patients_own or each.clip.id in exam.clips.values()]
     newest = clips[: -_CLIPS_IN_MENU - 1 : -1]
-    offered = [*(first or [])[:_CLIPS_IN_MENU], *own, *newest]
-    foreign = library().exams.foreign_clips(exam)
-    # Placing a clip takes its name. Once it has a zone, a blinded reader is not to see that.
-    coded = placed if is_blinded() else ()
-    return {c.id: code_name(c.id) if c.id in coded else described(c, foreign) for c in offered}
+    return {each.clip.id: described(each) for each in (*first[:_CLIPS_IN_MENU], *own, *newest)}
 
 
 def clip_menu(exam: Exam, zone: Zone, names: Mapping[str, str], key: str) -> None:
@@ -48,26 +45,26 @@ def clip_menu(exam: Exam, zone: Zone, names: Mapping[str, str], key: str) -> Non
 
 
 def assign(exam: Exam, clips: Mapping[Zone, str | None]) -> None:
-    """Safe as a callback. It says so when a confirmation goes with the old clip."""
+    """Safe as a callback. It says so when a confirmed clip leaves the exam."""
     try:
-        library().exams.assign(exam.id, clips)
-        lost = exam.readings.keys() - library().exams.get(exam.id).readings.keys()
+        door().exams.assign(exam, clips)
     except LunglineError as error:
         st.toast(plain(error), icon=":material/error:")
         return
-    for zone in lost:
-        st.toast(f"{zone.code} is no longer confirmed, because its clip changed.")
+    for zone in exam.confirmations.keys() & clips.keys():
+        if exam.clips[zone] not in clips.values():
+            st.toast(f"The clip that was in {zone.code} keeps its readings. Put it back to undo.")
 
 
 def import_for(exam: Exam, files: list[UploadedFile]) -> list[ClipRecord]:
     """Store uploads, and file under this exam's patient those that name none."""
     clips = import_uploads(files) if files else []
-    if unfiled := [clip.id for clip in clips if not clip.patient]:
-        library().clips.set_patient(unfiled, exam.patient)
+    if clips:
+        door().exams.claim(exam, [clip.id for clip in clips])
     return clips
 
 
-def described(clip: ClipRecord, foreign: Mapping[str, str]) -> str:
-    notes = ["simulated"] * clip.simulated
-    notes += [f"patient {foreign[clip.id]}"] if clip.id in foreign else []
+def described(candidate: Candidate) -> str:
+    clip, other = candidate.clip, candidate.other_patient
+    notes = ["simulated"] * clip.simulated + [f"patient {other}"] * bool(other)
     return f"{clip.name} ({', '.join(notes)})" if notes else clip.name

@@ -4,21 +4,22 @@ from functools import partial
 
 import streamlit as st
 
-from lungline.core.clinical.exam import Exam, ZoneReading
+from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.exam_comparison import Comparison
 from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE
-from lungline.pages.components.common.resources import library
+from lungline.core.clinical.reading import Reading
+from lungline.core.workflows.door.exams import OpenExam
+from lungline.pages.components.common.resources import door
 
 from .chest_map import chest_map
 from .navigation import ExamView, go_to
-from .open_exam import OpenExam
 from .summary import conclusion_card, table
 from .toolbar import exam_titles
 
 
 def comparison(opened: OpenExam) -> None:
     exam = opened.exam
-    others = [e for e in library().exams.all() if e.patient == exam.patient and e.id != exam.id]
+    others = [e for e in door().exams.all() if e.patient == exam.patient and e.id != exam.id]
     if not others:
         st.info("This patient has no other exam. Start one with **New exam** to compare the two.")
         return
@@ -34,7 +35,7 @@ def comparison(opened: OpenExam) -> None:
             label_visibility="collapsed",
             width=365,
         )
-    both = Comparison.of(next(e for e in others if e.id == other_id), exam)
+    both = Comparison.of(door().exams.get(other_id), exam)
     earlier, later = st.columns(2, gap="medium")
     with earlier:
         _one_exam(both.earlier, "Earlier")
@@ -54,7 +55,7 @@ def comparison(opened: OpenExam) -> None:
 
 
 def _one_exam(exam: Exam, role: str) -> None:
-    simulated = any(library().clips.get(clip_id).simulated for clip_id in exam.clips.values())
+    simulated = any(door().clips.get(clip_id).simulated for clip_id in exam.clips.values())
     with st.container(gap="xsmall"):
         badge = " :yellow-badge[Simulated]" * simulated
         st.markdown(f"**{role}** · {exam.when} · {exam.protocol.label}{badge}")
@@ -62,5 +63,5 @@ def _one_exam(exam: Exam, role: str) -> None:
         conclusion_card(exam)
 
 
-def _said(reading: ZoneReading | None) -> str:
+def _said(reading: Reading | None) -> str:
     return reading.summary if reading else ":gray[Not confirmed]"

@@ -4,11 +4,12 @@ from datetime import datetime
 
 import streamlit as st
 
-from lungline.core.clinical.exam import LONGEST_NAME, LONGEST_NOTE, Exam
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.names import LONGEST_NAME
 from lungline.core.clinical.zones import Protocol
-from lungline.core.wording import counted
+from lungline.core.workflows.door.exams import LONGEST_EXAM_NOTE
 from lungline.pages.components.common.page import errors_as_messages
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 
 from .navigation import go_to
 
@@ -33,11 +34,12 @@ def new_dialog() -> None:
 
 @errors_as_messages()
 def _new_exam() -> None:
-    known = {exam.patient for exam in library().exams.all()} | set(library().clips.patients())
+    known = {label: patient.description for label, patient in door().patients.all().items()}
     with st.form("exam_new", border=False):
         patient = st.selectbox(
             "Patient",
-            sorted(known),
+            list(known),
+            format_func=lambda each: known.get(each, each),
             index=None,
             placeholder="Type an ID or name, or choose one",
             accept_new_options=True,
@@ -52,7 +54,7 @@ def _new_exam() -> None:
         )
         when = _time_input(None)
         if st.form_submit_button("Start exam", type="primary"):
-            go_to(library().exams.create(patient or "", Protocol(protocol), when).id)
+            go_to(door().exams.create(patient or "", Protocol(protocol), when))
             st.rerun()
 
 
@@ -66,19 +68,14 @@ def edit_dialog(exam: Exam) -> None:
             help="Only if every clip in the exam is theirs, as when a name was mistyped.",
         )
         when = _time_input(exam.examined_at) or exam.examined_at
-        note = st.text_area("Note for the report", exam.note, max_chars=LONGEST_NOTE)
+        note = st.text_area("Note for the report", exam.note, max_chars=LONGEST_EXAM_NOTE)
         if st.form_submit_button("Save", type="primary"):
-            library().exams.edit(
-                exam.id, patient=patient, examined_at=when, note=note, refile=refile
-            )
+            door().exams.edit(exam, patient=patient, examined_at=when, note=note, refile=refile)
             st.rerun()
     with st.expander("Delete this exam"):
-        lost = counted(len(exam.readings), "confirmed zone")
-        st.markdown(
-            f"This removes the exam and its {lost} for good. Its clips stay in the library."
-        )
+        st.markdown("This removes the exam for good. Its clips and their readings stay.")
         if st.button("Delete for good", icon=":material/delete:"):
-            library().exams.delete(exam.id)
+            door().exams.delete(exam)
             st.query_params.clear()
             st.rerun()
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.zones import Zone
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 
 from .toolbar import exam_titles
 
@@ -30,7 +30,7 @@ def chosen_target() -> Target | None:
     """The zone that the menus show, if any."""
     if not st.session_state.get(_EXAM):
         return None
-    exam = library().exams.get(st.session_state[_EXAM])
+    exam = door().exams.get(st.session_state[_EXAM], with_readings=False)
     return Target(exam, exam.protocol.zone(st.session_state[_zone_key(exam)]))
 
 
@@ -41,7 +41,7 @@ def aim_past(filled: Target) -> None:
 
 def target_menus() -> None:
     """Nothing goes to an exam until someone has chosen that exam."""
-    exams = {exam.id: exam for exam in library().exams.all()}
+    exams = {exam.id: exam for exam in door().exams.all()}
     if st.session_state.get(_EXAM) not in exams:
         st.session_state[_EXAM] = _LIBRARY_ONLY
     if not exams:
@@ -64,8 +64,7 @@ def target_menus() -> None:
         persist_state="session",
     )
     if zones[code] in exam.clips:
-        lost = ", and withdraws its confirmation" * (zones[code] in exam.readings)
-        st.caption(f":yellow[Saving replaces the clip in {code}{lost}.]")
+        st.caption(f":yellow[Saving replaces the clip in {code}, which stays in the library.]")
 
 
 def _aim(exam: Exam, zone: Zone | None) -> None:

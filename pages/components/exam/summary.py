@@ -12,11 +12,12 @@ from lungline.core.clinical.zones import Side
 from lungline.core.errors import LunglineError
 from lungline.core.reports import colours
 from lungline.core.reports.exam.captions import LEGEND
+from lungline.core.workflows.door.exams import OpenExam
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 from .chest_map import chest_map
 from .navigation import ExamView, go_to
-from .open_exam import OpenExam
 
 
 def summary(opened: OpenExam) -> None:
@@ -26,7 +27,8 @@ def summary(opened: OpenExam) -> None:
         chest_map(exam, "summary_map", partial(go_to, exam.id, ExamView.ZONES))
         st.caption(LEGEND)
     with words, st.container(gap="xsmall"):
-        _cautions(opened)
+        for caution in opened.cautions:
+            st.markdown(f":yellow[:material/warning: {plain(caution)}]")
         conclusion_card(exam)
         rows = [
             [sign.label, *(_cell(tally(exam.protocol, exam.readings, s, sign)) for s in Side)]
@@ -34,19 +36,13 @@ def summary(opened: OpenExam) -> None:
         ]
         table(["Finding", *(side.capitalize() for side in Side)], rows)
         for zone, reading in exam.readings.items():
-            if remarks := " ".join(filter(None, [reading.note, reading.caution])):
+            if remarks := " ".join(filter(None, [reading.note, exam.caution(zone)])):
                 st.markdown(f"**{zone.code}** {plain(remarks)}")
         if exam.note:
             st.markdown(f"**Note** {plain(exam.note)}")
         st.caption(f"{ZONE_RULE} {CLINICIAN_SCOPE}")
     with reports, st.container(border=True, gap="xsmall"):
         _downloads(opened)
-
-
-def _cautions(opened: OpenExam) -> None:
-    for caution in opened.report.cautions:
-        if not (opened.hidden and caution.tells_answer):
-            st.markdown(f":yellow[:material/warning: {plain(caution.text)}]")
 
 
 def conclusion_card(exam: Exam) -> None:
@@ -77,9 +73,15 @@ def _downloads(opened: OpenExam) -> None:
 
     exam, report = opened.exam, opened.report
     st.markdown("**Reports**")
-    if opened.hidden:
-        st.caption("Reports show the model. Confirm every zone, or switch Blinded off.")
+    if report is None:
+        st.caption("Reports show the model and names. Switch Blinded off to get them.")
         return
+    exams = door().exams
+
+    def render(chosen: ReportFormat) -> bytes:
+        """The page may have been open for a while, so the exam is looked up afresh."""
+        return chosen.render(exams.report(exam.id, opened.points))
+
     offers = {
         ReportFormat.PDF: ("PDF", "Chest maps, findings, key frames and traces."),
         ReportFormat.DICOM: (
@@ -99,7 +101,7 @@ def _downloads(opened: OpenExam) -> None:
         with st.container(gap="xxsmall"):
             st.download_button(
                 label,
-                partial(chosen.render, report),
+                partial(render, chosen),
                 # No name: a download's is seen in places that its content is not.
                 f"exam-{exam.examined_at:%Y-%m-%d}-{exam.short_id}.{chosen}",
                 chosen.mime,

@@ -5,10 +5,10 @@ import streamlit as st
 from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.pages.components.common.resources import library, models
+from lungline.pages.components.common.reader import blinding_toggle
+from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.thresholds import threshold_controls
-from lungline.pages.components.review.blinding import blinding_toggle
 
 from .details import edit_dialog, new_dialog
 from .navigation import VIEW, ExamView, go_to
@@ -27,7 +27,7 @@ def toolbar(exam: Exam, exams: list[Exam]) -> tuple[ExamView, dict[Finding, Oper
             width=365,
             key="exam_picker",
         )
-        wants_edit = st.button("Edit", icon=":material/edit:")
+        wants_edit = st.button("Edit", icon=":material/edit:", disabled=door().me.blinded)
         wants_new = st.button("New exam", icon=":material/add:")
         st.space("stretch")
         view = st.segmented_control(
@@ -38,7 +38,7 @@ def toolbar(exam: Exam, exams: list[Exam]) -> tuple[ExamView, dict[Finding, Oper
             points = _thresholds(exam)
         blinding_toggle()
     for finding in models().findings:
-        if notice := library().point(finding, models()).notice:
+        if notice := door().presets.in_use(finding).notice:
             st.caption(f":yellow[:material/warning:] {plain(notice)}")
     if wants_edit:
         edit_dialog(exam)
@@ -57,14 +57,10 @@ def exam_titles(exams: list[Exam]) -> dict[str, str]:
 
 
 def _thresholds(exam: Exam) -> dict[Finding, OperatingPoint]:
-    first = next(iter(exam.clips.values()), None)
-    analysis = library().analyses.stored(first, models().key) if first else None
-    points = {}
+    fps, points = door().exams.frame_rate(exam), {}
     with st.container(width=460, gap="xsmall"):
         for finding in models().findings:
             st.markdown(f"**{finding.label}**")
-            points[finding] = threshold_controls(
-                finding, analysis.distinct_fps if analysis else None, "exam"
-            )
+            points[finding] = threshold_controls(finding, fps, "exam")
         st.caption("These move the model's suggestions. They never change a confirmed zone.")
     return points

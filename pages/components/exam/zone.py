@@ -1,33 +1,36 @@
 """The chest diagram, the open zone's clip, and the model's suggestion beside the form."""
 
+from functools import partial
+
 import streamlit as st
 
+from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.exam_summary import conclusion
+from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Zone
 from lungline.core.inference.assessment import Assessment
 from lungline.core.reports.exam.captions import LEGEND
-from lungline.core.reports.exam.content import ReportedClip
+from lungline.core.workflows.door.exams import OpenExam, ZoneView
 from lungline.pages.components.common.finding_card import finding_card
-from lungline.pages.components.common.page import errors_as_messages
+from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
+from lungline.pages.components.common.reading_form import reading_form
+from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.uploads import box_key, dropped_files
 from lungline.pages.components.player.player import player
 from lungline.pages.components.player.source import library_source
-from lungline.pages.components.review.blinding import harmless
 
 from .chest_map import chest_map, suggestions
 from .clip_menu import assign, clip_menu, import_for, offered_clips
 from .from_live import scan_button
-from .navigation import go_to, open_zone
-from .open_exam import OpenExam
-from .zone_form import zone_form
+from .navigation import ExamView, go_to, open_zone
 
 
 def zones(opened: OpenExam) -> None:
     exam = opened.exam
     zone = open_zone(exam)
-    clip, is_hidden = opened.report.by_zone.get(zone), zone in opened.hidden
-    chest, picture, side = st.columns([24, 49, 27])
+    view = opened.zones.get(zone)
+    chest, picture, side = st.columns([23, 46, 31])
     with chest, st.container(gap="xsmall"):
         chest_map(
             exam,
@@ -39,33 +42,58 @@ def zones(opened: OpenExam) -> None:
         st.markdown(f"**{conclusion(exam).headline}**")
         st.caption(f"Solid with ✓: confirmed. Dashed: the model's suggestion. {LEGEND}")
     with picture, st.container(gap="xsmall"):
-        _heading(opened, zone, clip)
-        if clip is None:
+        _heading(opened, zone, view)
+        if view is None:
             _empty_zone(opened, zone)
             return
-        if clip.model is None:
-            nameless = "This clip cannot be shown. Switch Blinded off to see why."
-            st.error(nameless if is_hidden else plain(clip.error), icon=":material/error:")
+        if view.assessment is None:
+            st.error(plain(view.error), icon=":material/error:")
         else:
-            _player(exam.clips[zone], clip.model, is_hidden)
+            _player(exam.clips[zone], view.assessment, view.hidden)
     with side, st.container(gap="xsmall"):
         with st.container(gap="xsmall"):
-            if is_hidden:
+            if view.hidden:
                 st.info("Confirm the zone to see the model.", icon=":material/visibility_off:")
-            elif clip.model:
-                _cards(clip.model)
-        zone_form(exam, zone, None if is_hidden else clip.model)
-        st.caption(f"Models: {opened.report.models.scope}")
+            elif view.assessment:
+                _cards(view.assessment)
+        reading_form(
+            exam.clips[zone],
+            f"Confirm {zone.code}",
+            partial(_move_on, exam, zone, view.hidden),
+            suggested=view.assessment.suggestions if view.assessment else None,
+            place=(exam.id, zone),
+        )
+        if reading := exam.readings.get(zone):
+            st.caption(f":green[✓ Confirmed by {plain(reading.reader)}: {plain(reading.summary)}]")
+            if caution := exam.caution(zone):
+                st.caption(f":yellow[:material/warning:] {plain(caution)}")
+        st.caption(f"Models: {models().scope}")
 
 
-def _heading(opened: OpenExam, zone: Zone, clip: ReportedClip | None) -> None:
+def _move_on(before: Exam, zone: Zone, was_hidden: bool, _: Reading) -> None:
+    exam = door().exams.get(before.id)
+    # Stay on a correction, on a caution, and where a blinded reader is about to see the model.
+    if was_hidden or zone in before.readings or zone not in exam.readings or exam.caution(zone):
+        return
+    following = exam.next_zone(zone, exam.unconfirmed)
+    if following or exam.empty:
+        go_to(exam.id, zone_code=(following or zone).code)
+    else:
+        go_to(exam.id, ExamView.SUMMARY)
+
+
+def _heading(opened: OpenExam, zone: Zone, view: ZoneView | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="zone_title"):
         st.markdown(f"**{zone}**", width="content")
-        clip_menu(opened.exam, zone, offered_clips(opened.exam), "exam_zone")
-        marks = opened.report.marks(clip) if clip else []
-        for mark in harmless(marks) if zone in opened.hidden else marks:
+        clip_menu(
+            opened.exam,
+            zone,
+            offered_clips(opened.exam, door().exams.candidates(opened.exam.id)),
+            "exam_zone",
+        )
+        for mark in view.marks if view else ():
             st.badge(mark, color="yellow")
-        if clip:
+        if view:
             st.page_link(
                 "pages/review.py",
                 label="Review",
@@ -93,6 +121,7 @@ def _empty_zone(opened: OpenExam, zone: Zone) -> None:
 @errors_as_messages()
 def _player(clip_id: str, model: Assessment, blinded: bool) -> None:
     """Choosing an M-mode line reruns only this."""
+    redraw_if_stale()
     player(
         library_source(clip_id),
         model,

@@ -4,9 +4,8 @@ import math
 
 import streamlit as st
 
-from lungline.core.evaluation.agreement import agreement
 from lungline.core.wording import counted
-from lungline.pages.components.common.resources import library
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 from .clips import finding_picker, open_in_review
@@ -16,7 +15,10 @@ _FEW_CLIPS = 30
 
 
 def agreement_tab() -> None:
-    readers = library().readings.readers()
+    if door().me.blinded:
+        st.info("Agreement is hidden while you are blinded. Switch Blinded off on the Clips tab.")
+        return
+    readers = list(door().readings.readers())
     if len(readers) < 2:
         st.info(
             "Agreement needs two readers. Have a colleague read the same clips on the Review page "
@@ -25,9 +27,10 @@ def agreement_tab() -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom", width=760):
         finding = finding_picker("agreement_finding")
-        first = st.selectbox("First reader", readers)
-        second = st.selectbox("Second reader", [other for other in readers if other != first])
-    found = agreement(library().readings, finding, first, second)
+        first = st.selectbox("First reader", readers, key="first_reader", persist_state="session")
+        others = [other for other in readers if other != first]
+        second = st.selectbox("Second reader", others, key="second_reader", persist_state="session")
+    found = door().readings.agreement(finding, first, second)
     if not found.clips:
         st.info(f"These two have not both labelled any clip for {finding.noun}.")
         return

@@ -8,7 +8,9 @@ from typing import Any
 import streamlit as st
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reference import Reference
 from lungline.core.wording import counted
+from lungline.core.workflows.door import ClipRecord
 from lungline.core.workflows.door.worklist import (
     CallFilter,
     Disagreement,
@@ -18,6 +20,7 @@ from lungline.core.workflows.door.worklist import (
 )
 from lungline.pages.components.common.page import errors_as_messages
 from lungline.pages.components.common.reader import blinding_toggle
+from lungline.pages.components.common.reference import reference_menu
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.models.card import EXAMPLE_FPS
@@ -61,7 +64,7 @@ def clips_tab() -> None:
         case ("delete", ticked):
             _delete_dialog(ticked, clip_ids)
         case ("patient", ticked):
-            _patient_dialog(ticked)
+            _patient_dialog(list(map(opened.clips.get, ticked)))
 
 
 def finding_picker(key: str) -> Finding:
@@ -87,16 +90,15 @@ def open_in_review(clip_id: str, worklist: Sequence[str]) -> None:
 
 
 def _filters(finding: Finding) -> Query:
-    text, patient = _search("library_text"), _choice("Patient", door().clips.patients())
+    text, patient = _search("library_text"), _choice("Patient", list(door().patients.all()))
     call, label = _choice("Model", list(CallFilter)), _choice("Label", list(LabelFilter))
     disagreement = _choice("Disagreement", list(Disagreement))
-    readers = door().tuning.readers()
-    reader = _choice("Labels by", readers, "Latest reader") if len(readers) > 1 else None
+    if len(door().readings.readers()) > 1 or door().readings.reference() != Reference():
+        reference_menu("library_reference")
     orders: list[Order] = [*Order]
     order = st.selectbox("Sort", orders, key="library_order", persist_state="session")
     return Query(
         finding=finding,
-        reader=reader,
         call=call,
         label=label,
         disagreement=disagreement,
@@ -116,11 +118,9 @@ def _search(key: str, label: str = "Name") -> str:
     return st.text_input(label, placeholder="Search", key=key, persist_state="session").strip()
 
 
-def _choice(label: str, options: Sequence[Any], placeholder: str = "Any") -> Any:
+def _choice(label: str, options: Sequence[Any]) -> Any:
     key = f"library_filter_{label}"
-    return st.selectbox(
-        label, options, None, placeholder=placeholder, key=key, persist_state="session"
-    )
+    return st.selectbox(label, options, None, placeholder="Any", key=key, persist_state="session")
 
 
 def _summary(finding: Finding, shown: int) -> str:
@@ -150,7 +150,7 @@ def _delete_dialog(ticked: list[str], listed: list[str]) -> None:
 
 
 @st.dialog("Set patient")
-def _patient_dialog(ticked: list[str]) -> None:
+def _patient_dialog(ticked: list[ClipRecord]) -> None:
     with errors_as_messages():
         with st.form("patient", border=False):
             patient = st.text_input(

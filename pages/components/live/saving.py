@@ -75,11 +75,10 @@ def _start_saving(session: Session) -> None:
 
 def _save(session: Session, opened: Door, seconds: float, target: Target | None) -> _Saved:
     stream = session.stream
-    clip, library = opened.clips.save_recording(stream.recorder, seconds), opened.me._library
+    clip = opened.clips.save_recording(stream.recorder, seconds)
     if target:
-        if not library.clips.get(clip.id).patient:  # a replay keeps its own
-            library.clips.set_patient([clip.id], target.exam.patient)
-        library.exams.assign(target.exam.id, {target.zone: clip.id})
+        opened.exams.claim(target.exam, [clip.id])  # A replay keeps its own patient.
+        opened.exams.assign(target.exam, {target.zone: clip.id})
         # The next zone's clip must not open with the end of this one.
         stream.recorder.clear()
         stream.next_zone()

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from lungline.core.clinical.reading import Answers, Reading
 from lungline.core.inference.assessment import assess
 from lungline.core.workflows.door import ClipRecord
 from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
@@ -66,19 +67,20 @@ def _draw(case: OpenClip, place: Place) -> None:
         )
     with side:
         if clip and not present:
-            _reading(clip, place, hidden)
+            _reading(clip, place, hidden, assessment.suggestions)
         elif not present:
             _welcome()
 
 
-def _reading(clip: ClipRecord, place: Place, blinded: bool) -> None:
-    def move_on() -> None:
+def _reading(clip: ClipRecord, place: Place, blinded: bool, suggested: Answers) -> None:
+    def move_on(_: Reading) -> None:
         # A blinded reader stays, to see what the model said.
         if not blinded and (following := place.neighbour(1)):
             go_to(following)
             st.rerun()
 
-    reading_form(clip.id, blinded=blinded, on_saved=move_on)
+    action = "Save and reveal" if blinded else "Save and next"
+    reading_form(clip.id, action, move_on, suggested=suggested)
 
 
 def _welcome() -> None:

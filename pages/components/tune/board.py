@@ -19,7 +19,7 @@ from .trade_off import trade_off
 
 @st.fragment
 @errors_as_messages()
-def board(cohort: Cohort, reader: str | None) -> None:
+def board(cohort: Cohort, has_readers: bool) -> None:
     redraw_if_stale()
     left, right = st.container(key="tune_board").columns([1, 3.2], gap="medium")
     with left.container(key="tune_controls"):
@@ -35,7 +35,7 @@ def board(cohort: Cohort, reader: str | None) -> None:
         "Wrong": lambda: clip_lists.wrong_clips(decision),
         "Just flipped": lambda: clip_lists.flipped_clips(decision, before),
         "By group": lambda: _by_group(decision),
-        **({"Readers": lambda: clip_lists.disagreements(decision, reader)} if reader else {}),
+        **({"Readers": lambda: clip_lists.disagreements(decision)} if has_readers else {}),
         "Left out": lambda: clip_lists.left_out_clips(decision),
         "Presets": lambda: preset_list(cohort.finding, models().versions[cohort.finding]),
     }

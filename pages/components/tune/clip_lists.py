@@ -6,6 +6,7 @@ import streamlit as st
 
 from lungline.core.clinical.calls import why_no_negative
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.reference import Reference
 from lungline.core.clinical.rules import NEVER
 from lungline.core.evaluation.cohort import Case, Cohort
 from lungline.core.evaluation.decision import Decision
@@ -77,14 +78,14 @@ def left_out_clips(decision: Decision) -> None:
     _clip_list(decision, [(c, why_no_negative(c.trace) or doubted) for c in cases], "tune_left_out")
 
 
-def disagreements(decision: Decision, reference: str) -> None:
+def disagreements(decision: Decision) -> None:
     """The cohort's clips on which another reader differs from the reference."""
-    cohort, readings = decision.cohort, door().tuning
+    cohort, reference = decision.cohort, door().readings.reference().reader or "the reference"
     disputed, agreements = [], []
-    for reader in readings.readers():
-        theirs = {} if reader == reference else readings.labels(cohort.finding, reader)
+    for reader in door().readings.readers():
+        theirs = door().tuning.labels(cohort.finding, Reference(reader=reader))
         shared = [(case, theirs[case.sha256]) for case in cohort.cases if case.sha256 in theirs]
-        if not shared:
+        if reader == reference or not shared:
             continue
         differing = [(case, label) for case, label in shared if label != case.truth]
         agreement = kappa([case.truth for case, _ in shared], [label for _, label in shared])

@@ -17,6 +17,7 @@ from lungline.core.evaluation.decision import why_flattered
 from lungline.core.tables.labels import LABEL_FILE_TYPES, Problem
 from lungline.core.wording import counted
 from lungline.pages.components.common.reader import blinding_toggle
+from lungline.pages.components.common.reference import reference_menu
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 
@@ -24,11 +25,11 @@ _REFERENCE, _LIBRARY, _UPLOAD = "Reference cohort", "My library", "Upload traces
 
 
 class Chosen(NamedTuple):
-    """`reader` gave the reference labels, when several have read the library's clips."""
+    """`has_readers`: it is the library's, and several people have read its clips."""
 
     cohort: Cohort
     problems: tuple[Problem, ...] = ()
-    reader: str | None = None
+    has_readers: bool = False
 
 
 def choose_cohort(row: DeltaGenerator) -> Chosen | None:
@@ -58,8 +59,8 @@ def choose_cohort(row: DeltaGenerator) -> Chosen | None:
     if source == _UPLOAD:
         return _uploaded(finding)
     with row:
-        reader = _reference_reader()
-    return _from_library(finding, reader)
+        reference_menu("tune_reference", labelled=False)
+    return _from_library(finding)
 
 
 def introduce(chosen: Chosen, row: DeltaGenerator) -> None:
@@ -88,22 +89,7 @@ def introduce(chosen: Chosen, row: DeltaGenerator) -> None:
         )
 
 
-def _reference_reader() -> str | None:
-    readers = door().tuning.readers()
-    if len(readers) < 2:
-        return None
-    return st.selectbox(
-        "Reference reader",
-        readers,
-        format_func=lambda reader: f"Reference: {reader}",
-        label_visibility="collapsed",
-        width=260,
-        key="tune_reader",
-        persist_state="session",
-    )
-
-
-def _from_library(finding: Finding, reader: str | None) -> Chosen | None:
+def _from_library(finding: Finding) -> Chosen | None:
     if door().me.blinded:
         st.info(
             "The library's figures would give its answers away.", icon=":material/visibility_off:"
@@ -111,12 +97,12 @@ def _from_library(finding: Finding, reader: str | None) -> Chosen | None:
         blinding_toggle()
         return None
     with st.spinner("Scoring the library at every threshold…"):
-        cohort = door().tuning.cohort(finding, reader)
-    if cohort.cases or door().tuning.labels(finding, reader):
-        return Chosen(cohort, reader=reader)
+        cohort = door().tuning.cohort(finding)
+    if cohort.cases or door().tuning.labels(finding):
+        return Chosen(cohort, has_readers=len(door().readings.readers()) > 1)
     st.info(
-        f"No clip in the library is labelled for {finding.noun}"
-        f"{f' by {plain(reader)}' if reader else ''}. Import clips and a labels table on the "
+        f"No clip in the library is labelled for {finding.noun} by "
+        f"{plain(door().readings.reference())}. Import clips and a labels table on the "
         "Library page, or record your readings on the Review page."
     )
     st.page_link("pages/library.py", label="Open the library", icon=":material/video_library:")

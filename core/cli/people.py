@@ -1,0 +1,51 @@
+"""The commands of `lungline data` that list and correct readers and patients."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import click
+
+from lungline.core.wording import counted
+from lungline.core.workflows.door import Door
+
+from .console import printable
+
+
+@click.command()
+@click.option("--rename", nargs=2, metavar="NAME NEW", help="Give a reader another name.")
+@click.option("--merge", nargs=2, metavar="NAME INTO", help="Make two readers one, for good.")
+def readers(rename: tuple[str, str] | None, merge: tuple[str, str] | None) -> None:
+    """List the readers, after renaming one or merging two."""
+    people = Door.open().readings
+    if rename:
+        people.rename_reader(*rename)
+    if merge:
+        people.merge_readers(*merge)
+    for name, clips in people.readers().items():
+        click.echo(printable(f"{name} · {counted(clips, 'clip')}"))
+
+
+@click.command()
+@click.argument("patient", required=False)
+@click.option("--id", help="Correct this patient's ID.")
+@click.option("--issuer", help="Correct who issued the ID.")
+@click.option("--name", help="Correct their name.")
+@click.option("--born", type=click.DateTime(["%Y-%m-%d"]), help="Correct their birth date.")
+@click.option("--merge-into", metavar="OTHER", help="File their clips and exams under another.")
+def patients(
+    patient: str | None, born: datetime | None, merge_into: str | None, **texts: str | None
+) -> None:
+    """List the patients, or show or correct one."""
+    records = Door.open().patients
+    changes: dict = {part: text for part, text in texts.items() if text is not None}
+    changes |= {"birth_date": born.date()} if born else {}
+    if patient is None and (changes or merge_into):
+        raise click.UsageError("Say which patient.")
+    if patient and changes:
+        seen = records.get(patient)
+        patient = records.edit(seen, replace(seen, **changes))
+    if patient and merge_into:
+        records.merge(records.get(patient), records.get(merge_into))
+        patient = merge_into
+    for each in [records.get(patient)] if patient else records.all().values():
+        click.echo(printable(each.description + f" · issued by {each.issuer}" * bool(each.issuer)))

@@ -1,0 +1,27 @@
+"""People's names and IDs, as they are typed."""
+
+import unicodedata
+
+from lungline.core.errors import LunglineError
+
+LONGEST_NAME = 120
+
+
+def tidy_name(text: str) -> str:
+    """Without the stray spaces and control codes that typing and pasting leave."""
+    spaced = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+    return " ".join(unicodedata.normalize("NFC", spaced).split())
+
+
+def name_key(text: str) -> str:
+    """What "Ann", " ann" and "ANN" have in common."""
+    return unicodedata.normalize("NFKC", tidy_name(text)).casefold()
+
+
+def checked_name(text: str, if_empty: str) -> str:
+    name = tidy_name(text)
+    if not name:
+        raise LunglineError(if_empty)
+    if len(name) > LONGEST_NAME:
+        raise LunglineError(f"A name or ID may have at most {LONGEST_NAME} characters.")
+    return name
