@@ -64,8 +64,7 @@ class SimulatedClip:
         # Air rises, so a pneumothorax lies toward the head and the lung comes in from the feet.
         self.lung_edge_cm = {
             Pneumothorax.NONE: np.full_like(inflation, -np.inf),
-            Pneumothorax.LUNG_POINT: self.ribs.middle_cm
-            + LUNG_POINT_CM * (0.5 - inflation) * scene.sliding,
+            Pneumothorax.LUNG_POINT: LUNG_POINT_CM * (0.5 - inflation) * scene.sliding,
             Pneumothorax.THROUGHOUT: np.full_like(inflation, np.inf),
         }[scene.pneumothorax]
 
@@ -140,7 +139,9 @@ class SimulatedClip:
         screen = Screen(self.scene, self.chest, self.beam, self._pixels_per_cm, self._rng(3))
         hidden = None
         if self.scene.pneumothorax is not Pneumothorax.NONE or self._gas is not None:
-            hidden = screen.speckled(self._without_lung(), 0.0, np.ones_like(self.chest.along_cm))
+            hidden = screen.speckled(
+                self._without_lung(), 0.0, np.ones_like(self.chest.along_cm), False
+            )
         for index, (slide_cm, presence) in enumerate(
             zip(self.slide_cm.tolist(), self._presence.tolist(), strict=True)
         ):
@@ -152,7 +153,7 @@ class SimulatedClip:
                 if near * seen
             )
             touching = self._echoes(*self._moment(index)).touching
-            image = screen.speckled(np.asarray(echoes), slide_cm, touching)
+            image = screen.speckled(np.asarray(echoes), slide_cm, touching, self.scene.sliding)
             if hidden is not None:
                 image = screen.mixed(hidden, image, self._lung_in_sight(self.lung_edge_cm[index]))
             yield Frame(index=index, time_s=float(self.time_s[index]), pixels=screen.show(image))

@@ -18,7 +18,9 @@ GRID = (352, 208)  # rows and columns at which speckle is drawn
 # Speckle's size in mm, down and across. A higher frequency gives finer grain.
 GRAIN_MM = {BeamKind.CONVEX: (0.5, 1.15), BeamKind.SECTOR: (0.6, 1.0), BeamKind.LINEAR: (0.26, 0.7)}
 NOISE_FLOOR = 0.035
-SHIMMER = 6
+# A lung pulse moves the racing speckle this many times as far as it moves the lung.
+SHIMMER = 8
+SAND = 1.7
 MARK_COLOUR = (205, 205, 205)
 
 
@@ -59,16 +61,19 @@ class Screen:
         )
         slides = np.clip(cv2.resize(chest.below, (columns, rows)) / 0.06 + 1.5, 0, 1)
         self._wall = 1 + 0.16 * wall[:, :columns] * (1 - slides)
-        self._slides = 0.14 * slides
+        self._slides = 0.11 * slides
         self._noise = 0.008 * np.vstack([noise, noise[::-1]])
         self._gain = 255 * 10 ** (scene.gain_db / 40)
         self._markings = _markings(scene, beam, pixels_per_cm)
 
-    def speckled(self, echoes: np.ndarray, slide_cm: float, touching: np.ndarray) -> np.ndarray:
+    def speckled(
+        self, echoes: np.ndarray, slide_cm: float, touching: np.ndarray, sliding: bool
+    ) -> np.ndarray:
         """The wall's speckle stays still while the lung's moves with it."""
         image = cv2.resize(echoes, GRID[::-1], interpolation=cv2.INTER_CUBIC)
         # Under lung that touches the wall, some speckle races, which is M-mode's sand.
-        carried, racing = (self._lung_speckle(slide_cm * pace) for pace in (1, -SHIMMER))
+        race_cm = sliding * self._rng.uniform(-1.5, 1.5) + SHIMMER * slide_cm * (not sliding)
+        carried, racing = self._lung_speckle(slide_cm), SAND * self._lung_speckle(race_cm)
         if touching.min() < 1:
             racing = self.mixed(self._lung_speckle(slide_cm + 1), racing, touching)
         return np.maximum(image, NOISE_FLOOR) * (
