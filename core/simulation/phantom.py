@@ -1,6 +1,6 @@
 """A breathing lung phantom, drawn with the anatomy that training uses.
 
->>> clip = simulate(Scene(b_lines=0, probe=BeamKind.LINEAR, depth_cm=6))
+>>> clip = simulate(Scene(b_lines=0, probe="linear", depth_cm=6))
 >>> len(list(clip.frames())), clip.has_b_lines
 (60, False)
 """
