@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.findings import Finding, Scale
 from lungline.core.clinical.operating_point import OperatingPoint
 
 from .inputs import InputSpec
@@ -112,6 +112,8 @@ class Card:
 
     def __post_init__(self) -> None:
         _ = self.point, [output.point for output in self.findings.values()]
+        if any(finding.detail_of or finding.scale is not Scale.YES_NO for finding in self.findings):
+            raise ValueError("a network can score only a yes-or-no finding that is not a detail")
         # A figure that the data could not give is left off, never shown as a number.
         object.__setattr__(
             self, "figures", tuple(f for f in self.figures if math.isfinite(f.value))

@@ -78,7 +78,7 @@ def sample(clips: Sequence[PublicClip], each: int = 4) -> list[PublicClip]:
 def is_doubtful_negative(sha256: str, finding: Finding, label: bool) -> bool:
     """Whether this label is one of the published negatives that must not be relied on."""
     clip = public_clip(sha256)
-    return finding is Finding.B_LINES and not label and clip is not None and clip.doubtful
+    return finding == Finding.B_LINES and not label and clip is not None and clip.doubtful
 
 
 @cache
