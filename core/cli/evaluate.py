@@ -23,7 +23,7 @@ from lungline.core.reports.evaluation.files import OUTPUTS, write_evaluation
 from lungline.core.reports.evaluation.sections import box_section, facts, sections
 from lungline.core.workflows.door.presets import preset_points
 
-from .console import tell
+from .console import printable, tell
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -82,7 +82,9 @@ def command(
     start = _preset_point(preset, finding, models) if preset else usual
     point = OperatingPoint(start.t if t is None else t, tau or start.tau)
 
-    cohort = _cohort(folder, traces, labels, finding, models, include_trained)
+    cohort = _cohort(folder, traces, labels, finding, models, include_trained).answered_at(
+        point.tau
+    )
     if cohort.model_version not in (None, card.version) and (t is None or tau is None):
         raise LunglineError(
             f"These traces are model {cohort.model_version}'s, so the thresholds of {card.version} "
@@ -103,7 +105,8 @@ def command(
         found = measure_detector(detector, boxes, clips, include_trained=include_trained, warn=tell)
         report.append(box_section(found))
     heading = as_text([["Finding", finding.label], *map(list, facts(evaluation))])
-    click.echo("\n\n".join([*evaluation.cautions, heading, *map(str, report)]))
+    text = "\n\n".join([*evaluation.cautions, heading, *map(str, report)])
+    click.echo("\n".join(map(printable, text.split("\n"))))
     if out:
         write_evaluation(out, evaluation, report)
         click.echo(f"\nWrote {', '.join(OUTPUTS)} to {out}.")

@@ -12,7 +12,13 @@ from lungline.core.evaluation.goals import Aim, Goal
 from lungline.core.evaluation.grid import GRID_COLUMNS, Grid
 from lungline.core.files import atomic_write
 from lungline.core.inference.models import load_models
-from lungline.core.reports.accuracy import as_text, confusion_table, decision_table, too_short_note
+from lungline.core.reports.accuracy import (
+    NAMED,
+    as_text,
+    confusion_table,
+    decision_table,
+    too_short_note,
+)
 from lungline.core.tables.csv_writer import write_table
 from lungline.core.tables.destinations import check_document, check_table
 
@@ -116,7 +122,11 @@ def _save(decision: Decision, name: str, version: str) -> None:
 def _summary(decision: Decision, prevalence: float) -> str:
     cohort, point = decision.cohort, decision.point
     paragraphs: list[list[str]] = [
-        [f"{cohort.describe()}.", *cohort.left_out(), *too_short_note(cohort, point.tau)],
+        [
+            f"{cohort.describe()}.",
+            *map(printable, cohort.left_out(NAMED)),
+            *too_short_note(cohort, point.tau),
+        ],
         [f"{decision.goal}: {point.describe(cohort.finding, cohort.fps)}", decision.verdict or ""],
         [as_text(decision_table(decision, prevalence))],
         [as_text(confusion_table(cohort.finding, decision.apparent.confusion))],

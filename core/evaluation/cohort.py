@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +23,7 @@ from .statistics import Estimate, Metrics, PatientBootstrap
 # A column with more values than this, such as a note, does not sort clips into groups.
 MAX_GROUPS = 30
 NOT_GIVEN = "(not given)"
+DOUBTFUL, _NOT_ASSESSABLE = "Doubtful label", "Not assessable"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,13 @@ class Case:
     trained_on: bool | None = False
 
 
+class LeftOut(NamedTuple):
+    """A clip that is not counted. Clips with one cause are reported together."""
+
+    file: str
+    cause: str
+
+
 @dataclass(frozen=True, eq=False)
 class Cohort:
     """The clips that figures are counted on: the same clips at every t and τ.
@@ -47,7 +57,7 @@ class Cohort:
     A clip is counted when it has enough lung to support a "no", which does not depend on the
     thresholds. Where τ is longer than a counted clip, the clip is not flagged, as in Equation 1.
     `model_version` is None when the traces do not say. `out_of_fold` traces come from
-    cross-validation models. `notes` tell of whatever else was left out on the way here.
+    cross-validation models. `unused` are the clips that never became cases.
     """
 
     finding: Finding
@@ -57,7 +67,7 @@ class Cohort:
     doubtful: tuple[Case, ...] = ()
     model_version: str | None = None
     out_of_fold: bool = False
-    notes: tuple[str, ...] = ()
+    unused: tuple[LeftOut, ...] = ()
 
     @classmethod
     def gather(
@@ -68,7 +78,7 @@ class Cohort:
         *,
         model_version: str | None = None,
         out_of_fold: bool = False,
-        notes: Iterable[str] = (),
+        unused: Iterable[LeftOut] = (),
     ) -> "Cohort":
         """Count these clips, setting aside those that are not assessable or doubtful."""
         kept: list[Case] = []
@@ -78,7 +88,7 @@ class Cohort:
             kind = refused if why_no_negative(case.trace) else doubtful if case.doubtful else kept
             kind.append(case)
         kinds = tuple(kept), tuple(refused), tuple(doubtful)
-        return cls(finding, name, *kinds, model_version, out_of_fold, tuple(notes))
+        return cls(finding, name, *kinds, model_version, out_of_fold, tuple(unused))
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -86,6 +96,14 @@ class Cohort:
     def with_doubtful(self) -> "Cohort":
         """For publishing a figure on the labels as given. Never choose a threshold on it."""
         return replace(self, cases=self.cases + self.doubtful, doubtful=())
+
+    def answered_at(self, tau: int) -> "Cohort":
+        """For figures at one τ alone: clips too short for it are not assessable, as on Review."""
+        short = self.scores_at(tau) == NEVER
+        if not short.any():
+            return self
+        refused = self.not_assessable + tuple(compress(self.cases, short))
+        return replace(self, cases=tuple(compress(self.cases, ~short)), not_assessable=refused)
 
     def require_both_classes(self) -> None:
         """Raise, with what to do about it, unless sensitivity and specificity both exist."""
@@ -211,15 +229,30 @@ class Cohort:
             f"{len(self) - positives:,} without"
         )
 
-    def left_out(self) -> list[str]:
-        """A sentence for each kind of clip that is not counted."""
+    @cached_property
+    def uncounted(self) -> list[LeftOut]:
+        """Every clip that is not counted."""
+        return [
+            *(LeftOut(case.name, _NOT_ASSESSABLE) for case in self.not_assessable),
+            *(LeftOut(case.name, DOUBTFUL) for case in self.doubtful),
+            *self.unused,
+        ]
+
+    def left_out(self, named: int = 0) -> list[str]:
+        """A sentence for each cause, with the names of its first `named` clips."""
+        files = defaultdict(list)
+        for file, cause in self.uncounted:
+            files[cause].append(file)
         sentences = []
-        if self.not_assessable:
-            positives = sum(case.truth for case in self.not_assessable)
-            sentences.append(
-                f"Not assessable: {counted(len(self.not_assessable), 'clip')} "
-                f"({positives:,} labelled with {self.finding.noun})."
-            )
-        if self.doubtful:
-            sentences.append(f"Doubtful label: {counted(len(self.doubtful), 'clip')}.")
-        return [*sentences, *self.notes]
+        for cause, names in files.items():
+            text = f"{cause}: {counted(len(names), 'clip')}"
+            if cause == _NOT_ASSESSABLE:
+                positives = sum(case.truth for case in self.not_assessable)
+                text += f" ({positives:,} labelled with {self.finding.noun})"
+            more = f" and {len(names) - named:,} more" * (len(names) > named)
+            sentences.append(f"{text}." + f" {', '.join(names[:named])}{more}." * bool(named))
+        return sentences
+
+
+def no_label(finding: Finding) -> str:
+    return f"No label for {finding.noun}"

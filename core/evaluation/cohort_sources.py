@@ -1,7 +1,6 @@
 """Where cohorts come from: a pair of tables, or the shipped reference scores."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,9 +16,8 @@ from lungline.core.tables.labels import Problem, read_labels
 from lungline.core.tables.sheets import TableFile
 from lungline.core.tables.trace_rows import HELD_OUT
 from lungline.core.tables.trace_table import TraceTable, read_traces
-from lungline.core.wording import counted
 
-from .cohort import Case, Cohort
+from .cohort import Case, Cohort, LeftOut, no_label
 from .training_overlap import KnownFile, TrainingOverlap
 
 REFERENCE = SHIPPED_DATA / "reference"
@@ -61,9 +59,10 @@ def cohort_from_tables(
         trace, trained_on = table.traces[name], not out_of_fold and overlap.includes(files[name])
         cases.append(Case(name, truth, trace, row.patient, columns, sha256, doubtful, trained_on))
 
-    notes = left_out_notes({f"No label for {finding.noun}": len(table.traces) - len(cases)})
+    labelled = {case.name for case in cases}
+    unused = [LeftOut(name, no_label(finding)) for name in table.traces if name not in labelled]
     cohort = Cohort.gather(
-        finding, table.name, cases, model_version=version, out_of_fold=out_of_fold, notes=notes
+        finding, table.name, cases, model_version=version, out_of_fold=out_of_fold, unused=unused
     )
     return Joined(cohort, matching.problems)
 
@@ -91,7 +90,3 @@ def _one_model(table: TraceTable) -> tuple[str | None, bool]:
         )
     stated = next(iter(table.versions), "")
     return stated.removesuffix(HELD_OUT) or None, stated.endswith(HELD_OUT)
-
-
-def left_out_notes(left_out: dict[str, int]) -> Iterator[str]:
-    return (f"{why}: {counted(clips, 'clip')}." for why, clips in left_out.items() if clips)

@@ -44,10 +44,13 @@ class LabelledClip:
 
 @dataclass(frozen=True)
 class Dataset:
-    """The clips that the table names, and a line for each row that could not be used."""
+    """The clips that the table names, a line for each row that could not be used, and the
+    folder's other files.
+    """
 
     clips: list[LabelledClip]
     problems: list[str]
+    unlisted: list[str]
 
 
 def read_dataset(
@@ -89,4 +92,5 @@ def read_dataset(
             problems.append(f"Row {row.line} ({row.file}): It is a copy of {twin.file}.")
     if not clips:
         raise LunglineError(f"No row of {table.name} names a clip in {folder}.")
-    return Dataset(list(clips.values()), problems)
+    unlisted = [name for path, name in names if sums[path] not in clips]
+    return Dataset(list(clips.values()), problems, unlisted)

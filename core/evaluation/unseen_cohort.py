@@ -3,20 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
-from lungline.core.wording import counted
 
-from .cohort import Case, Cohort
+from .cohort import Case, Cohort, LeftOut, no_label
 from .dataset import LabelledClip, read_dataset
 from .training_overlap import TrainingOverlap
 
-Clip = TypeVar("Clip", Case, LabelledClip)
 Progress = Callable[[Sequence[LabelledClip]], Iterable[LabelledClip]]
 
 
@@ -34,9 +31,11 @@ def cohort_from_folder(
     dataset = read_dataset(folder, labels, finding, need_patients=False)
     clips = [clip for clip in dataset.clips if clip.label is not None]
     overlap = TrainingOverlap(card, dataset.clips)
-    notes: list[str] = []
+    unlabelled = [*(clip.file for clip in dataset.clips if clip.label is None), *dataset.unlisted]
+    unused = [LeftOut(file, no_label(finding)) for file in unlabelled]
     if not include_trained:
-        clips, notes = _strangers(clips, overlap.includes)
+        unused += _known([clip.file for clip in clips if overlap.includes(clip)], len(clips))
+        clips = [clip for clip in clips if not overlap.includes(clip)]
 
     cases, problems = [], list(dataset.problems)
     for clip in progress(clips):
@@ -44,6 +43,7 @@ def cohort_from_folder(
             analysis = analyse_clip(clip.path, models, boxes=False, name=clip.file)
         except MediaError as error:
             problems.append(str(error))
+            unused.append(LeftOut(clip.file, "Could not be read"))
             continue
         cases.append(
             Case(
@@ -57,31 +57,24 @@ def cohort_from_folder(
                 trained_on=overlap.includes(clip),
             )
         )
-    if unreadable := len(clips) - len(cases):
-        notes.append(f"Could not be read: {counted(unreadable, 'clip')}.")
     name = folder.resolve().name
-    return Cohort.gather(finding, name, cases, model_version=card.version, notes=notes), problems
+    return Cohort.gather(finding, name, cases, model_version=card.version, unused=unused), problems
 
 
 def without_trained(cohort: Cohort) -> Cohort:
     """The cohort less every patient with a clip that the model trained on."""
     cases = [*cohort.cases, *cohort.not_assessable, *cohort.doubtful]
-    kept, notes = _strangers(cases, lambda case: case.trained_on)
-    regathered = Cohort.gather(cohort.finding, cohort.name, kept, notes=[*cohort.notes, *notes])
+    known = _known([case.name for case in cases if case.trained_on], len(cases))
+    kept = (case for case in cases if not case.trained_on)
+    regathered = Cohort.gather(cohort.finding, cohort.name, kept, unused=[*cohort.unused, *known])
     return replace(regathered, model_version=cohort.model_version, out_of_fold=cohort.out_of_fold)
 
 
-def _strangers(
-    clips: list[Clip], is_known: Callable[[Clip], bool | None]
-) -> tuple[list[Clip], list[str]]:
-    kept = [clip for clip in clips if not is_known(clip)]
-    if len(kept) == len(clips):
-        return clips, []
-    if not kept:
+def _known(files: list[str], out_of: int) -> list[LeftOut]:
+    if files and len(files) == out_of:
         raise LunglineError(
             "The model trained on every one of these patients, so a figure from them would "
             "flatter it. Use clips that it has not seen, or its out-of-fold traces (--reference "
             "for the shipped model). To look anyway, add --include-trained."
         )
-    left_out = counted(len(clips) - len(kept), "clip")
-    return kept, [f"From patients that the model trained on: {left_out}."]
+    return [LeftOut(file, "From patients that the model trained on") for file in files]

@@ -10,6 +10,8 @@ from lungline.core.evaluation.statistics import Confusion, Metrics, predictive_v
 from lungline.core.wording import counted
 
 Table = list[list[str]]
+# How many of the clips left out for one cause a summary names.
+NAMED = 10
 
 _MEASURES = {
     "sensitivity": ("Sensitivity", ".0%"),
@@ -73,7 +75,10 @@ def too_short_note(cohort: Cohort, tau: int) -> list[str]:
     """A sentence about the clips that cannot reach τ, if there are any."""
     if not (clips := cohort.too_short(tau)):
         return []
-    return [f"Too short for this τ, so counted as not flagged: {counted(clips, 'clip')}."]
+    return [
+        "Too short for this τ, so not assessable on Review and not flagged here: "
+        f"{counted(clips, 'clip')}."
+    ]
 
 
 def as_text(table: Table) -> str:

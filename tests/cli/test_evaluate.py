@@ -97,6 +97,15 @@ def test_figures_come_with_and_without_doubtful_and_unassessable_clips(tmp_path)
     assert cells == [(5, 5, 0), (5, 6, 0), (5, 5, 1)]
 
 
+def test_a_clip_too_short_for_tau_is_not_assessable_as_on_review(tmp_path):
+    cases = made_up_cases(12)
+    cases[1] = replace(cases[1], truth=False, trace=Trace(np.arange(15) / 25, np.zeros(15)))
+    assert call(B, cases[1].trace, OperatingPoint(0, 20)).positive is None
+    result = on_traces(tmp_path, cases, "--t", 0, "--tau", 20, "--out", tmp_path)
+    assert (figures(tmp_path)["tn"], figures(tmp_path, "No answer as negative")["tn"]) == (0, 1)
+    assert f"Not assessable: 1 clip (0 labelled with B-lines). {cases[1].name}." in result.stdout
+
+
 @pytest.mark.parametrize("written", [int, float])
 def test_frames_are_measured_only_where_they_have_labels(tmp_path, written):
     cases = made_up_cases(6)
@@ -148,7 +157,9 @@ def test_a_folder_gets_the_calls_that_scoring_gives_without_tensorflow(tmp_path)
         clip = simulate(Scene(b_lines=lines, in_view=1, duration_s=1))
         write_video((frame.pixels for frame in clip.frames()), clip.fps, tmp_path / f"{name}.mp4")
     (tmp_path / "broken.mp4").write_bytes(b"not a video")
-    (tmp_path / "labels.csv").write_text("file,b_lines\nyes,1\nno,0\nbroken,1\n")
+    for name in ("blank", "unlisted"):
+        (tmp_path / f"{name}.mp4").write_bytes(name.encode())
+    (tmp_path / "labels.csv").write_text("file,b_lines\nyes,1\nno,0\nbroken,1\nblank,\n")
     arguments = [tmp_path, "--labels", tmp_path / "labels.csv", "--out", tmp_path / "out", *AT]
     command = [
         sys.executable,
@@ -163,6 +174,9 @@ def test_a_folder_gets_the_calls_that_scoring_gives_without_tensorflow(tmp_path)
     assert done.returncode == 0, done.stderr[-500:]
     assert "tensorflow" not in done.stderr
     assert "Could not be read: 1 clip." in done.stdout
+    assert "No label for B-lines: 2 clips. blank, unlisted.mp4." in done.stdout
+    left_out = [row["file"] for row in rows_of(tmp_path / "out" / "left_out.csv")]
+    assert left_out == ["blank", "unlisted.mp4", "broken"]
     rows = rows_of(tmp_path / "out" / "calls.csv")
     assert len(rows) == 2
     for row in rows:

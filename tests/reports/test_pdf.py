@@ -4,6 +4,7 @@ from dataclasses import replace
 import pypdfium2
 import pytest
 
+from lungline.core.evaluation.cohort import LeftOut
 from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.goals import Aim, Goal
 from lungline.core.reports.decision_record import decision_record
@@ -65,8 +66,9 @@ def test_the_record_states_cohort_goal_point_figures_and_standing():
 
 def test_the_record_is_one_page_however_much_there_is_to_say():
     cases = [replace(c, patient=None, trained_on=True) for c in made_up_cases(6)]
-    notes = ["Not analysed by this model yet (see the Library page): 1,000 clips."] * 4
-    cohort = cohort_of(cases, model_version=None, out_of_fold=True, notes=notes)
+    cause = "Not analysed by this model yet (see the Library page)"
+    unused = [LeftOut("clip", f"{cause} {n}") for n in range(4)] * 1000
+    cohort = cohort_of(cases, model_version=None, out_of_fold=True, unused=unused)
     decision = Decision.for_goal(replace(cohort, name="W" * 300), Goal(Aim.RULE_OUT))
     (text,) = pages_of(decision_record(decision, 0.3, "名" * 300, "W" * 300))
     assert "Exploratory" in text

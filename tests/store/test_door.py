@@ -89,6 +89,7 @@ def test_a_blinded_reader_cannot_search_sort_or_filter_by_what_is_hidden(library
     with pytest.raises(BlindedError):
         door.clips.replay(clips[0], loop=False)
     assert door.tuning.listable(reference_cohort(B_LINES).cases) == []
+    assert reference_cohort(B_LINES).unused and not door.tuning.unused(reference_cohort(B_LINES))
 
 
 def test_an_error_does_not_name_the_file_to_a_blinded_reader(library):

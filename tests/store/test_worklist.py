@@ -120,7 +120,7 @@ def test_the_cohort_counts_every_labelled_clip_that_it_leaves_out(library, model
     cohort = library_cohort(library, B_LINES, models)
     labels = {case.name: case.truth for case in cohort.cases}
     assert labels == {"Miss É": True, "clear": False}
-    assert [note.rpartition(": ")[2] for note in cohort.notes] == [
+    assert [note.rpartition(": ")[2] for note in cohort.left_out()] == [
         "1 clip.",
         "2 clips.",
         "1 clip.",

@@ -5,16 +5,18 @@ from pathlib import Path
 
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import not_assessed
+from lungline.core.evaluation.cohort import LeftOut
 from lungline.core.evaluation.model_accuracy import CalibrationBin, Evaluation, Measured
 from lungline.core.evaluation.statistics import Estimate, Metrics, roc
 from lungline.core.files import atomic_write
+from lungline.core.reports.chart import Axis, Series
 from lungline.core.reports.pdf import BLUE, GREEN, INK, MUTED, ORANGE, PINK, Document
-from lungline.core.reports.pdf_plot import Axis, Series, plot
+from lungline.core.reports.pdf_plot import plot
 from lungline.core.tables.csv_writer import Row, write_table
 
 from .sections import Section, facts
 
-OUTPUTS = ("report.pdf", "metrics.csv", "calls.csv", "roc.csv", "calibration.csv")
+OUTPUTS = ("report.pdf", "metrics.csv", "calls.csv", "roc.csv", "calibration.csv", "left_out.csv")
 _METRIC_COLUMNS = (
     *("view", "by", "group", "measure", "value", "low", "high", "n", "patients"),
     *("model", "t", "tau", "trained_on"),
@@ -38,6 +40,8 @@ def write_evaluation(folder: Path, evaluation: Evaluation, sections: Sequence[Se
     write_table(folder / "roc.csv", curve._fields, points)
     bins = (each._asdict() for each in evaluation.calibration)
     write_table(folder / "calibration.csv", CalibrationBin._fields, bins)
+    left_out = (clip._asdict() for clip in cohort.uncounted)
+    write_table(folder / "left_out.csv", LeftOut._fields, left_out)
     with atomic_write(folder / "report.pdf") as temporary:
         temporary.write_bytes(_report(evaluation, sections))
 
@@ -123,7 +127,7 @@ def _charts(pdf: Document, evaluation: Evaluation) -> None:
     for (name, part), ink in zip({"All": cohort, **shown}.items(), (INK, *inks), strict=False):
         curve = roc(part.truth, part.scores_at(tau))
         curves.append(Series(curve.false_positive_rate, curve.sensitivity, name[:14], ink))
-    chance = Series([0, 1], [0, 1], colour=MUTED, mark="dashes")
+    chance = Series([0, 1], [0, 1], "", MUTED, "dashes")
     scores = [each.mean_score for each in evaluation.calibration]
     shares = [each.share_positive for each in evaluation.calibration]
     reliability = [Series(scores, shares, "", BLUE), Series(scores, shares, "", BLUE, "dots")]

@@ -10,11 +10,11 @@ from lungline.core.evaluation.box_accuracy import BoxAccuracy
 from lungline.core.evaluation.model_accuracy import Evaluation, Measured
 from lungline.core.evaluation.statistics import Estimate, show
 from lungline.core.reports.accuracy import (
+    NAMED,
     Table,
     as_text,
     confusion_table,
     metrics_table,
-    too_short_note,
 )
 from lungline.core.wording import counted
 
@@ -34,7 +34,7 @@ class Section(NamedTuple):
 def facts(evaluation: Evaluation) -> list[tuple[str, str]]:
     cohort, point = evaluation.cohort, evaluation.point
     origin = ", out of fold: scored by its cross-validation models" * cohort.out_of_fold
-    left_out = " ".join([*cohort.left_out(), *too_short_note(cohort, point.tau)])
+    left_out = " ".join(cohort.left_out())
     return [
         ("Model", (cohort.model_version or "Not stated in the traces") + origin),
         ("Thresholds", point.describe(cohort.finding, cohort.fps)),
@@ -67,6 +67,8 @@ def sections(evaluation: Evaluation) -> Iterator[Section]:
     yield _calibration(evaluation)
     yield _frames(evaluation)
     yield _worst_errors(evaluation)
+    if cohort.uncounted:
+        yield Section("Left out", [], cohort.left_out(NAMED))
 
 
 def box_section(accuracy: BoxAccuracy) -> Section:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.reference import Reference
-from lungline.core.evaluation.cohort import Case, Cohort
+from lungline.core.evaluation.cohort import Case, Cohort, LeftOut
 from lungline.core.workflows.library_cohort import library_cohort
 
 from .access import Access, Act, operation
@@ -42,6 +42,11 @@ class TuningAccess(Access):
         cases = list(cases)
         hidden = self._actor.hidden(case.sha256 or "" for case in cases)
         return [case for case in cases if (case.sha256 or "") not in hidden]
+
+    @operation(Act.VIEW)
+    def unused(self, cohort: Cohort) -> tuple[LeftOut, ...]:
+        """The clips that are left out and known only by name. A blinded reader sees no names."""
+        return () if self._actor.blinded else cohort.unused
 
     @operation(Act.VIEW)
     def listed(self, case: Case) -> Case:

@@ -1,6 +1,7 @@
 """Lists of clips, each a click away from the player."""
 
 import math
+from itertools import compress
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from lungline.core.clinical.rules import NEVER
 from lungline.core.evaluation.cohort import Case, Cohort
 from lungline.core.evaluation.decision import Decision
 from lungline.core.evaluation.statistics import kappa, show
+from lungline.core.reports.accuracy import too_short_note
 from lungline.core.wording import counted
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
@@ -23,6 +25,7 @@ _OUTCOMES = {
     (False, True): "False alarm",
     (False, False): "Rightly not flagged",
 }
+_TOO_SHORT = "Not assessable at this τ: too short"
 _PAGE = 8
 
 
@@ -71,11 +74,20 @@ def flipped_clips(decision: Decision, before: OperatingPoint) -> None:
 
 
 def left_out_clips(decision: Decision) -> None:
-    cohort = decision.cohort
-    st.caption(plain(" ".join(cohort.left_out()) or "Every labelled clip is counted."))
+    cohort, point = decision.cohort, decision.point
+    sentences = [*cohort.left_out(), *too_short_note(cohort, point.tau)]
+    st.caption(plain(" ".join(sentences) or "Every clip is counted."))
+    short = compress(cohort.cases, cohort.scores_at(point.tau) == NEVER)
     doubted = "Its label is doubtful, so it has no say in a threshold."
-    cases = [*cohort.not_assessable, *cohort.doubtful]
-    _clip_list(decision, [(c, why_no_negative(c.trace) or doubted) for c in cases], "tune_left_out")
+    entries = [
+        *((case, why_no_negative(case.trace) or "") for case in cohort.not_assessable),
+        *((case, doubted) for case in cohort.doubtful),
+        *((case, _TOO_SHORT) for case in short),
+    ]
+    _clip_list(decision, entries, "tune_left_out")
+    if unused := door().tuning.unused(cohort):
+        lines = "\n".join(f"{file} · {cause}" for file, cause in unused)
+        st.container(height=200, border=False).text(lines)
 
 
 def disagreements(decision: Decision) -> None:
@@ -106,8 +118,8 @@ def _outcomes(decision: Decision, rows: list[int], key: str) -> None:
     entries = []
     for row in rows:
         case, score = cohort.cases[row], float(scores[row])
-        evidence = "too short for τ" if score == NEVER else f"score {score:.3f}"
-        entries.append((case, f"{_OUTCOMES[case.truth, score >= point.t]} · {evidence}"))
+        outcome = f"{_OUTCOMES[case.truth, score >= point.t]} · score {score:.3f}"
+        entries.append((case, _TOO_SHORT if score == NEVER else outcome))
     _clip_list(decision, entries, key)
 
 
