@@ -10,8 +10,9 @@ from lungline.core.evaluation.grid import THRESHOLDS, Grid
 from lungline.core.evaluation.statistics import of_100_clips, roc
 
 from .accuracy import confusion_table, decision_table, too_short_note
+from .chart import Axis, Series
 from .pdf import BLUE, GREEN, INK, MUTED, ORANGE, Document
-from .pdf_plot import Axis, Series, plot
+from .pdf_plot import plot
 
 _CHART_MM = 76
 _LONGEST_NAME = 90

@@ -1,38 +1,11 @@
-"""Small line charts, drawn on a PDF page as vectors."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+"""A chart on a PDF page, with its grid, labels and legend."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .pdf import INK, MUTED, RULE, Document
+from .chart import Axis, Plot, Series
+from .pdf import MUTED, RULE, Document
 
 _LEFT, _TOP, _BOTTOM, _RIGHT = 13, 6, 9, 4
-
-
-@dataclass(frozen=True)
-class Axis:
-    """It runs from the first tick to the last."""
-
-    label: str
-    ticks: Sequence[float] = (0, 0.25, 0.5, 0.75, 1)
-    form: str = ".0%"
-
-    def share(self, values: ArrayLike) -> np.ndarray:
-        return (np.asarray(values, float) - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
-
-
-@dataclass(frozen=True)
-class Series:
-    """A NaN leaves a gap in a line. A series with a name is in the legend."""
-
-    x: ArrayLike
-    y: ArrayLike
-    name: str = ""
-    colour: str = INK
-    mark: Literal["line", "dashes", "dots"] = "line"
 
 
 def plot(
@@ -41,14 +14,14 @@ def plot(
     """Draw within `box` (left, top, width, height), and leave the cursor under it."""
     left, top = box[0] + _LEFT, box[1] + _TOP
     width, height = box[2] - _LEFT - _RIGHT, box[3] - _TOP - _BOTTOM
-    bottom = top + height
+    area, bottom = Plot(x, y, left, top, width, height), top + height
     pdf.style(7, colour=MUTED)
     pdf.set_draw_color(RULE)
     pdf.set_line_width(0.15)
-    for tick, across in zip(x.ticks, left + width * x.share(x.ticks), strict=True):
+    for tick, across in zip(x.ticks, area.across(x.ticks), strict=True):
         pdf.line(across, top, across, bottom)
         _write(pdf, across, bottom + 2.5, format(tick, x.form))
-    for tick, down in zip(y.ticks, bottom - height * y.share(y.ticks), strict=True):
+    for tick, down in zip(y.ticks, area.down(y.ticks), strict=True):
         pdf.line(left, down, left + width, down)
         _write(pdf, left - 1.5, down, format(tick, y.form), anchor=1)
     _write(pdf, left + width / 2, bottom + 6.5, x.label)
@@ -57,30 +30,19 @@ def plot(
 
     legend = left
     for one in series:
-        points = np.column_stack([left + width * x.share(one.x), bottom - height * y.share(one.y)])
-        _draw(pdf, one, points)
+        strokes = list(area.strokes(one))
         if one.name:
             sample = [legend + 2] if one.mark == "dots" else [legend, legend + 4]
-            _draw(pdf, one, np.array([(across, top - 3) for across in sample]))
+            strokes += area.through(np.array([(across, top - 3) for across in sample]), one)
             _write(pdf, legend + 5, top - 3, one.name, anchor=0)
             legend += pdf.get_string_width(one.name) + 8
+        with pdf.local_context(draw_color=one.colour, fill_color=one.colour, line_width=0.4):
+            for corners in strokes:
+                if len(corners) > 1:
+                    pdf.polyline(corners)
+                else:
+                    pdf.circle(corners[0][0], corners[0][1], 1, "F")
     pdf.set_y(box[1] + box[3])
-
-
-def _draw(pdf: Document, series: Series, points: np.ndarray) -> None:
-    dashes = {"dash": 1.2, "gap": 0.8} if series.mark == "dashes" else {"dash": 0, "gap": 0}
-    colour = series.colour
-    with pdf.local_context(
-        draw_color=colour, fill_color=colour, line_width=0.4, dash_pattern=dashes
-    ):
-        missing = np.isnan(points).any(axis=1)
-        for stretch in np.split(points, np.flatnonzero(missing)):
-            corners = stretch[~np.isnan(stretch).any(axis=1)].tolist()
-            if series.mark != "dots" and len(corners) > 1:
-                pdf.polyline(corners)
-                continue
-            for across, down in corners:
-                pdf.circle(across, down, 1, "F")
 
 
 def _write(pdf: Document, x: float, y: float, text: str, anchor: float = 0.5) -> None:

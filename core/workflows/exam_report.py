@@ -6,6 +6,7 @@ from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.zones import Zone
+from lungline.core.evaluation.training_overlap import ModelsOverlap
 from lungline.core.inference.assessment import assess
 from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
@@ -22,6 +23,7 @@ def exam_report(
 ) -> Report:
     """`progress` hears of the clips that are analysed now, for the first time."""
     foreign = library.exams.foreign_clips(exam)
+    overlap = ModelsOverlap(models, library=library.clips)
 
     def reported(position: int, zone: Zone) -> ReportedClip:
         clip, path = library.clips.get(exam.clips[zone]), library.clip_path(exam.clips[zone])
@@ -48,8 +50,9 @@ def exam_report(
             patient=foreign.get(clip.id, exam.patient),
             simulated=clip.simulated,
             origin=clip.origin,
+            known_to=overlap.findings(clip),
             clinician_boxes=library.corrections.boxes(clip.id),
         )
 
     clips = [reported(position, zone) for position, zone in enumerate(exam.clips)]
-    return Report(clips, models, points, exam.patient, exam.protocol, exam, library.clips)
+    return Report(clips, models, points, exam.patient, exam.protocol, exam)

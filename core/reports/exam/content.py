@@ -20,7 +20,6 @@ from lungline.core.inference.assessment import Assessment
 from lungline.core.inference.models import Models
 from lungline.core.media.clip import open_clip
 from lungline.core.media.reader import Study
-from lungline.core.store.clips import Clips
 
 from .dicom_values import altered_identifiers
 
@@ -35,7 +34,8 @@ _EXPLAINED = {
 class ReportedClip:
     """One clip. `model` is None when the file cannot be read, and `error` then says why.
 
-    `origin` is the checksum of the file that a saved replay was recorded from.
+    `origin` is the checksum of the file that a saved replay was recorded from. `known_to` lists
+    the findings whose model, by the library's records, trained on this patient.
     """
 
     name: str
@@ -48,6 +48,7 @@ class ReportedClip:
     patient: str | None = None
     simulated: bool = False
     origin: str | None = None
+    known_to: Sequence[Finding] = ()
     clinician_boxes: Mapping[int, Sequence[Detection]] = field(default_factory=dict)
 
     @property
@@ -72,7 +73,6 @@ class Report:
     patient: str = ""
     protocol: Protocol | None = None
     exam: Exam | None = None
-    library: Clips | None = None
     made_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
     @property
@@ -108,11 +108,11 @@ class Report:
         return str(clip.zone) if self.exam else f"{clip.zone} (proposed)"
 
     def trained_on(self, clip: ReportedClip) -> list[Finding]:
-        return self._overlap.findings(clip)
+        return list(dict.fromkeys([*clip.known_to, *self._overlap.findings(clip)]))
 
     @cached_property
     def _overlap(self) -> ModelsOverlap:
-        return ModelsOverlap(self.models, self.clips, self.library)
+        return ModelsOverlap(self.models, self.clips)
 
     def marks(self, clip: ReportedClip) -> list[Mark]:
         """What anyone who looks at the clip must know."""

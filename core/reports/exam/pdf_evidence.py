@@ -1,7 +1,6 @@
 """One clip's key frames and traces, on paper."""
 
 import io
-import math
 from itertools import islice
 
 import numpy as np
@@ -11,9 +10,10 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.inference.assessment import Assessment
 from lungline.core.inference.nameless import why_withheld
 from lungline.core.media.clip import open_clip
+from lungline.core.reports.chart import Axis, trace_series
 from lungline.core.reports.colours import on_paper
 from lungline.core.reports.pdf import GREEN, MUTED, Document
-from lungline.core.reports.pdf_plot import Axis, Series, plot
+from lungline.core.reports.pdf_plot import plot
 
 from .content import Report, ReportedClip
 from .pictures import beam_picture
@@ -92,24 +92,13 @@ def _traces(
     pdf: Document, model: Assessment, findings: list[Finding], left: float, top: float
 ) -> None:
     """One above the other, so that they are told apart in black and white too."""
-    ticks = _time_ticks(float(model.analysis.time_s[-1]))
     for row, finding in enumerate(findings):
+        time = Axis.of_time("Seconds" * (finding == findings[-1]), model.analysis.time_s[-1])
         trace, t = model.traces[finding], model.points[finding].t
         plot(
             pdf,
             (left, top - 5.5 + 19 * row, pdf.w - pdf.r_margin - left + 3, 28.5),
-            Axis("Seconds" if finding == findings[-1] else "", ticks, "g"),
+            time,
             Axis(finding.label, (0, 0.5, 1), "g"),
-            [
-                Series([0, ticks[-1]], [t, t], colour=MUTED, mark="dashes"),
-                Series(trace.time_s, trace.p, colour=on_paper(finding.colour)),
-            ],
+            trace_series(trace, t, time, on_paper(finding.colour), MUTED),
         )
-
-
-def _time_ticks(last_s: float) -> list[float]:
-    """Round numbers that span the clip in at most six steps."""
-    span_s = max(last_s, 1.0)
-    power = 10 ** math.floor(math.log10(span_s / 6))
-    step = next(power * factor for factor in (1, 2, 5, 10) if 6 * power * factor >= span_s)
-    return (step * np.arange(math.ceil(span_s / step) + 1)).round(3).tolist()

@@ -15,6 +15,7 @@ from lungline.core.inference.nameless import why_withheld
 from lungline.core.inference.views import View
 from lungline.core.media.frame import Frame, resize
 from lungline.core.reports import colours, fonts
+from lungline.core.reports.chart import Axis, Plot, trace_series
 from lungline.core.reports.pdf import NOTICE
 
 from .content import Report, ReportedClip
@@ -35,7 +36,7 @@ class Slide:
         self._image = Image.new("RGB", SIZE, colours.BACKGROUND)
         self._pen = ImageDraw.Draw(self._image)
         self._y = 12
-        self._trace_tops: list[int] = []
+        self._plots: list[Plot] = []
         self._trace_height = min(max(_FINDINGS_HEIGHT // len(model.calls) - _WORDS_HEIGHT, 0), 90)
         self._write(report.heading(clip), 19, bold=True)
         self._write(" · ".join(report.marks(clip)), 14, colours.UNCERTAIN)
@@ -68,8 +69,8 @@ class Slide:
         for top, text in stamps.items():
             stamp = _stamp(text)
             canvas[top : top + stamp.shape[0], 8 : 8 + stamp.shape[1]] = stamp
-        x = round(float(self._across(np.array(frame.time_s))))
-        for top in self._trace_tops:
+        for plot in self._plots:
+            x, top = round(float(plot.across(frame.time_s))), int(plot.top)
             cv2.line(canvas, (x, top), (x, top + self._trace_height), colours.rgb(colours.TEXT), 2)
         return canvas
 
@@ -80,26 +81,18 @@ class Slide:
         self._write(f"Model: {made.title}", 17, ink, bold=True)
         self._write(model.remarks(finding), 14)
         self._write(model.basis(finding), 11, colours.MUTED)
-        top, bottom = self._y + 4, self._y + 4 + self._trace_height
-        self._trace_tops.append(top)
-        self._y = bottom + 2
-        self._pen.rectangle((_LEFT, top, _RIGHT, bottom), colours.SURFACE)
-        level = bottom - self._trace_height * model.points[finding].t
-        for x in range(_LEFT, _RIGHT - 3, 8):
-            self._pen.line((x, level, x + 3, level), colours.MUTED)
-        trace = model.traces[finding]
-        points = np.column_stack(
-            [self._across(trace.time_s), bottom - self._trace_height * trace.p]
-        )
-        for stretch in np.split(points, np.flatnonzero(np.isnan(trace.p))):
-            known = stretch[~np.isnan(stretch[:, 1])]
-            if len(known) == 1:
-                self._pen.circle(known[0].tolist(), 3, finding.colour)
-            elif len(known):
-                self._pen.line(known.ravel().tolist(), finding.colour, 2)
-
-    def _across(self, time_s: np.ndarray) -> np.ndarray:
-        return _LEFT + (_RIGHT - _LEFT) * time_s / (self._model.analysis.time_s[-1] or 1)
+        time, top = Axis("", (0, model.analysis.time_s[-1] or 1)), self._y + 4
+        plot = Plot(time, Axis(""), _LEFT, top, _RIGHT - _LEFT, self._trace_height)
+        self._plots.append(plot)
+        self._y = top + self._trace_height + 2
+        self._pen.rectangle((_LEFT, top, _RIGHT, top + plot.height), colours.SURFACE)
+        trace, t = model.traces[finding], model.points[finding].t
+        for series in trace_series(trace, t, time, finding.colour, colours.MUTED):
+            for corners in plot.strokes(series):
+                if len(corners) > 1:
+                    self._pen.line(corners, series.colour, 1 if series.mark == "dashes" else 2)
+                else:
+                    self._pen.circle(corners[0], 3, series.colour)
 
     def _write(self, text: str, size: int, colour: str = colours.TEXT, bold: bool = False) -> None:
         font = _font(size, bold)
