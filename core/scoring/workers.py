@@ -9,7 +9,8 @@ import pickle
 import subprocess
 import sys
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -21,6 +22,19 @@ from .scorer import FramesDone, Job, Scored, Scorer
 
 # A second try, in a fresh process, tells a bad file from a worker that was killed for memory.
 _TRIES = 2
+
+_started_early: list["_Process"] = []
+
+
+@contextmanager
+def head_start() -> Iterator[None]:
+    """Let the first worker import its code while this process reads the models and the folders."""
+    _started_early.append(_Process())
+    try:
+        yield
+    finally:
+        while _started_early:
+            _started_early.pop().close()
 
 
 class Workers:
@@ -54,7 +68,10 @@ class Workers:
             raise LunglineError("Scoring was stopped.")
         with suppress(Empty):
             return self._idle.get_nowait()
-        process = _Process()
+        try:
+            process = _started_early.pop()
+        except IndexError:
+            process = _Process()
         self._all.add(process)
         if self._is_closed or process.ask((self._scorer, self._threads)) is None:
             process.close()
