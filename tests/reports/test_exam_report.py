@@ -156,7 +156,8 @@ def test_so_is_an_exam_of_a_patient_whose_other_clip_was_trained_on(bench):
     assert "Training clip" not in report.marks(report.clips[0])
     learnt = min(shipped_models().bundle(Finding.B_LINES).card.trained_on)
     bench.library.clips.add(video(8), "earlier.mp4", patient=report.patient, origin=learnt)
-    assert "Training clip" in bench.report().marks(report.clips[0])
+    report = bench.report()
+    assert "Training clip" in report.marks(report.clips[0])
 
 
 def test_the_csv_has_a_row_for_every_zone_and_never_fills_in_a_no(report):

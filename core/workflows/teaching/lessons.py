@@ -97,7 +97,7 @@ class Question(_Strict):
         return self
 
 
-class Step(_Strict):
+class LessonStep(_Strict):
     """One screen. With `real`, a library clip takes the simulator's place when there is one."""
 
     title: Text
@@ -137,7 +137,7 @@ class Step(_Strict):
 class Lesson(_Strict):
     title: Text
     summary: Text
-    steps: tuple[Step, ...] = Field(min_length=1)
+    steps: tuple[LessonStep, ...] = Field(min_length=1)
     sources: dict[str, Citation] = Field(default_factory=dict)
 
     @model_validator(mode="after")

@@ -13,7 +13,7 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.simulation.phantom import simulate
 from lungline.core.wording import counted
 from lungline.core.workflows.teaching.examples import Example
-from lungline.core.workflows.teaching.lessons import Exhibit, Step
+from lungline.core.workflows.teaching.lessons import Exhibit, LessonStep
 from lungline.pages.components.common.finding_card import finding_card
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
@@ -31,11 +31,11 @@ class Places(NamedTuple):
     controls: DeltaGenerator
 
 
-def exhibit(step: Step, key: str, places: Places) -> None:
+def exhibit(step: LessonStep, key: str, places: Places) -> None:
     EXHIBITS[step.exhibit](step, key, places)
 
 
-def _stage(step: Step, key: str, places: Places) -> Stage:
+def _stage(step: LessonStep, key: str, places: Places) -> Stage:
     """A real clip where the step asks for one and the library has one, else the simulator."""
     with places.controls:
         if step.real:
@@ -65,7 +65,7 @@ def _headroom(stage: Stage, pixels: int) -> int:
     return pixels if stage.example.simulated else pixels + 30
 
 
-def _clip(step: Step, key: str, places: Places) -> None:
+def _clip(step: LessonStep, key: str, places: Places) -> None:
     stage = _stage(step, key, places)
     with places.main:
         stage.play(labels=step.labels, headroom=150 if stage.example.simulated else 205)
@@ -73,7 +73,7 @@ def _clip(step: Step, key: str, places: Places) -> None:
             stage.reference_line()
 
 
-def _model(step: Step, key: str, places: Places) -> None:
+def _model(step: LessonStep, key: str, places: Places) -> None:
     stage = _stage(step, key, places)
     with places.main:
         stage.play_with_model(labels=step.labels, headroom=_headroom(stage, 175))
@@ -82,7 +82,7 @@ def _model(step: Step, key: str, places: Places) -> None:
         stage.model_card()
 
 
-def _averaging(step: Step, key: str, places: Places) -> None:
+def _averaging(step: LessonStep, key: str, places: Places) -> None:
     stage = _stage(step, key, places)
     point, trace = _point(stage, key, places), stage.opinion.trace
     with places.main:
@@ -98,7 +98,7 @@ def _averaging(step: Step, key: str, places: Places) -> None:
         stage.reference_line()
 
 
-def _cascade(step: Step, key: str, places: Places) -> None:
+def _cascade(step: LessonStep, key: str, places: Places) -> None:
     stage = _stage(step, key, places)
     point, trace = _point(stage, key, places), stage.opinion.trace
     verdict = call(step.finding, trace, point)
@@ -123,11 +123,11 @@ def _cascade(step: Step, key: str, places: Places) -> None:
         stage.reference_line()
 
 
-def _heatmaps(step: Step, key: str, places: Places) -> None:
+def _heatmaps(step: LessonStep, key: str, places: Places) -> None:
     heatmap_exhibit(_stage(step, key, places), key, *places)
 
 
-def _model_card(step: Step, key: str, places: Places) -> None:
+def _model_card(step: LessonStep, key: str, places: Places) -> None:
     with places.main.container(height=600, border=False):
         for bundle in models().bundles:
             card = bundle.card
@@ -139,7 +139,7 @@ def _model_card(step: Step, key: str, places: Places) -> None:
                 )
 
 
-EXHIBITS: dict[Exhibit, Callable[[Step, str, Places], None]] = {
+EXHIBITS: dict[Exhibit, Callable[[LessonStep, str, Places], None]] = {
     Exhibit.CLIP: _clip,
     Exhibit.MODEL: _model,
     Exhibit.AVERAGING: _averaging,

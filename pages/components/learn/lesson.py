@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from lungline.core.workflows.teaching.lessons import Lesson, Question, Step, read_course
+from lungline.core.workflows.teaching.lessons import Lesson, LessonStep, Question, read_course
 from lungline.pages.components.common.text import plain
 
 from .exhibits import Places, exhibit
@@ -68,7 +68,7 @@ def _go_to_step(number: int) -> None:
     st.session_state["step"] = number
 
 
-def _step(lesson: Lesson, step: Step, key: str) -> None:
+def _step(lesson: Lesson, step: LessonStep, key: str) -> None:
     left, right = st.columns([1.6, 1], gap="medium")
     with right:
         st.subheader(plain(step.title), anchor=False)
@@ -81,7 +81,7 @@ def _step(lesson: Lesson, step: Step, key: str) -> None:
     exhibit(step, key, Places(left.container(gap="xsmall"), controls))
 
 
-def _question(step: Step, question: Question, key: str) -> None:
+def _question(step: LessonStep, question: Question, key: str) -> None:
     with st.container(border=True, gap="xsmall"):
         choice = st.radio(
             f"**{plain(question.prompt)}**",
