@@ -1,6 +1,7 @@
 """A stored exam, with what the models say about each of its clips."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.findings import Finding
@@ -39,6 +40,7 @@ def exam_report(
             model = assess(analysis, points, override=bool(library.corrections.override(clip.id)))
         except MediaError as failure:
             error = str(failure)
+        patient = foreign.get(clip.id, exam.patient)
         return ReportedClip(
             clip.name,
             path,
@@ -47,10 +49,10 @@ def exam_report(
             error,
             zone=zone,
             reading=exam.readings.get(zone),
-            patient=foreign.get(clip.id, exam.patient),
+            patient=patient,
             simulated=clip.simulated,
             origin=clip.origin,
-            known_to=overlap.findings(clip),
+            known_to=overlap.findings(replace(clip, patient=patient)),
             clinician_boxes=library.corrections.boxes(clip.id),
         )
 
