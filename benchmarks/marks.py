@@ -83,10 +83,11 @@ def main(folder: Path, every: int) -> None:
     click.echo(f"{'':<30}files with a changed call   mean change in p: median, largest")
     for (name, erase), rows in changes.items():
         flips, moves = np.transpose(rows)
-        label = f"{name}, {'erased' if erase else 'left in'}"
-        click.echo(
-            f"{label:<30}{flips.sum():>6.0f} of {len(rows):<20}{np.median(moves):.3f}  {moves.max():.3f}"
+        label, count = (
+            f"{name}, {'erased' if erase else 'left in'}",
+            f"{flips.sum():.0f} of {len(rows)}",
         )
+        click.echo(f"{label:<30}{count:<28}{np.median(moves):.3f}  {moves.max():.3f}")
 
 
 if __name__ == "__main__":

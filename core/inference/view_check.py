@@ -26,11 +26,8 @@ MIN_COLOUR_SHARE = 0.006
 SMOOTHING_S = 0.75
 # One frame's say is capped, in log-odds past the threshold, so that a history can be outvoted.
 MAX_SAY = 3.0
-# Bounds on the margins of graphics: "not ultrasound", unless surely M-mode or a probe in air.
-_GRAPHICS = (
-    [MAX_SAY if view is View.NOT_ULTRASOUND else -np.inf for view in REFUSALS],
-    [-MAX_SAY if view is View.OTHER_ORGAN else np.inf for view in REFUSALS],
-)
+# A picture with no echoes and this share of lettering is a form, not M-mode or a probe in air.
+FORM_LETTERING = 0.03
 # Flow shows only in part of each heartbeat, so Doppler is taken to stay on for this long.
 DOPPLER_HOLD_S = 1.5
 
@@ -92,7 +89,18 @@ class ViewCheck:
         logits = seen[1] if seen else self._network(self._input.scale(sample))["views"]
         margins = logits[1:] - logits[0] - self._limits
         coloured = colour_share(pixels, beam) >= MIN_COLOUR_SHARE
-        return ViewEvidence(None, coloured, margins, is_graphics(sample, erased), layout(sample))
+        graphics = is_graphics(sample, erased)
+        if graphics:
+            margins = _as_graphics(margins, lettered=erased > FORM_LETTERING)
+        return ViewEvidence(None, coloured, margins, graphics, layout(sample))
+
+
+def _as_graphics(margins: np.ndarray, lettered: bool) -> np.ndarray:
+    """Make "not ultrasound" the reason, unless the network is sure of one that has no grain."""
+    may_stay = np.isin(REFUSALS, [] if lettered else [View.M_MODE, View.NO_CONTACT])
+    return np.where(
+        may_stay, margins, np.where(np.equal(REFUSALS, View.NOT_ULTRASOUND), MAX_SAY, -MAX_SAY)
+    )
 
 
 def _limits_from(named: Mapping[str, float]) -> np.ndarray:
@@ -130,10 +138,9 @@ class ViewSmoother:
         # The two frames before are kept at any frame rate: together they outvote a lone one.
         while len(self._recent) > 2 and self._recent[0][0] < time_s - SMOOTHING_S:
             self._recent.popleft()
-        margins = np.clip(reading.margins, *_GRAPHICS) if reading.graphics else reading.margins
-        self._recent.append((time_s, margins))
+        self._recent.append((time_s, reading.margins))
         if reading.graphics:
-            return REFUSALS[int(margins.argmax())]
+            return REFUSALS[int(reading.margins.argmax())]
         return self._judge(time_s <= self._doppler_until_s)
 
     def _judge(self, doppler: bool) -> View:

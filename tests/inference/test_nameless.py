@@ -12,6 +12,7 @@ from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.grain import is_graphics
 from lungline.core.inference.marks import MarkEraser
 from lungline.core.inference.nameless import nameless_picture, nameless_version, withheld
+from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame
@@ -53,7 +54,7 @@ def test_a_form_is_neither_scored_nor_shown(scan, tmp_path, start, length, gain)
     pictures[start:start] = [form(start + length, gain)] * length
     analysis, shown = recorded(tmp_path / "a.mp4", pictures)
     forms = slice(start, start + length)
-    assert not analysis.assessable[forms].any()
+    assert set(analysis.view[forms]) <= {View.NOT_ULTRASOUND, View.NO_BEAM, View.BLANK}
     assert all(picture is None for picture in shown[forms])
     assert analysis.assessable.sum() >= 20
     seen = [picture for picture in shown if picture is not None]

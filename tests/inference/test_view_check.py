@@ -96,8 +96,9 @@ def test_nothing_is_carried_over_a_cut():
     assert views[8:] == [View.COLOUR_DOPPLER, View.OTHER_ORGAN, View.LUNG]
 
 
-def test_graphics_are_refused_at_once_whatever_the_network_says():
-    views = smoothed([LUNG] * 9 + [replace(LUNG, graphics=True), LUNG])
+def test_graphics_are_refused_from_their_first_frame():
+    margins = np.where(np.equal(REFUSALS, View.NOT_ULTRASOUND), 3.0, -3.0)
+    views = smoothed([LUNG] * 9 + [ViewEvidence(margins=margins, graphics=True), LUNG])
     assert views[8:] == [View.LUNG, View.NOT_ULTRASOUND, View.LUNG]
 
 

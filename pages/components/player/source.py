@@ -44,18 +44,17 @@ class PlayerSource:
     def video_id(self) -> str:
         return f"{self.id} {self.version}"
 
-    def without_names(self, analysis: Analysis | None) -> Self:
-        """The same clip, black wherever it may show a name, and so wholly without an analysis."""
+    def without_names(self, analysis: Analysis) -> Self:
+        """The same clip, black wherever it may show a name."""
 
         def frames() -> Iterator[Frame]:
             for frame in self.frames():
-                picture = nameless_picture(frame, analysis) if analysis else None
+                picture = nameless_picture(frame, analysis)
                 yield replace(
                     frame, pixels=np.zeros_like(frame.pixels) if picture is None else picture
                 )
 
-        version = nameless_version(analysis) if analysis else "black"
-        return replace(self, frames=frames, version=f"nameless-{version}")
+        return replace(self, frames=frames, version=f"nameless-{nameless_version(analysis)}")
 
     def playable(self, frame_count: int | None = None) -> Playable:
         return _playable_in_memory(self.video_id, self.frames)
