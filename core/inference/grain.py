@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 # A washed-out scan can have little grain too. So a picture without marks must have almost none to
-# be refused, and more is asked the more lettering it had: from 0 to 5% of the beam.
-_LEAST_GRAIN = ((0.0, 0.05), (0.002, 0.0105))
+# be refused, and more is asked the more lettering it had: for 0, 5 and 10% of the beam.
+_LEAST_GRAIN = ((0.0, 0.05, 0.1), (0.002, 0.0105, 0.013))
 _LIT_LEVEL = 12
 _SIZE = (48, 48)
 _NEARBY = np.ones((5, 5), np.uint8)

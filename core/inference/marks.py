@@ -1,7 +1,7 @@
 """Finds what was drawn over a scan, such as lines, dots, calipers and text, and erases it.
 
 A small network finds the marks in one picture, so stills and shaking cameras are served too. In a
-stream it runs only once a second, and at once when something sharp appears or goes.
+stream it runs every few seconds, and at once when something sharp appears or goes.
 """
 
 import threading
@@ -20,15 +20,18 @@ from lungline.core.media.infill import Infill
 from lungline.core.paths import SHIPPED_MODELS
 
 NETWORK = SHIPPED_MODELS / "marks" / "model.tflite"
-SEARCH_EVERY_S = 1.0
-# In log-odds. A mark is a patch of likely pixels with a sure one among them.
-SURE, LIKELY = 2.0, -1.0
+SEARCH_EVERY_S = 4.0
+# Limits in log-odds: a mark is a patch of pixels above the first, with one above the second, and
+# with a mean above the third. A very thin B-line can pass the first two.
+_MARK = (-1.0, 2.0, 0.9)
+_POSSIBLE_TEXT = (-3.0, 0.0, -3.0)
+_TALLEST_TEXT = 48  # pixels
 # The network needs sides that divide by 8. Coarser steps let more clips share an interpreter.
-_SIDE_STEP = 16
+_SIDE_STEP = 32
 # Speckle is drawn out sideways, so little in a scan is as sharp across as ink is.
 _RIDGE = np.array([[-1, 2, -1]], np.float32)
 _USUAL_SHARE = 0.998
-_LEAST_CHANGE = 12  # sharp pixels
+_LEAST_CHANGE = 4  # sharp pixels
 _RIM = np.ones((3, 3), np.uint8)
 _interpreting = threading.Lock()
 
@@ -39,19 +42,19 @@ def brightness(pixels: np.ndarray) -> np.ndarray:
     return cv2.max(cv2.max(red, green), blue)
 
 
-def find_marks(
-    pixels: np.ndarray, beam: Beam, sure: float = SURE, likely: float = LIKELY
-) -> np.ndarray:
-    """A mask of the picture's size: 1 on the marks in its beam, and on their blurred rims."""
+def find_marks(pixels: np.ndarray, beam: Beam, *, faint_text: bool = False) -> np.ndarray:
+    """A mask of the picture's size: 1 on the marks in its beam, and on their blurred rims.
+
+    `faint_text` adds whatever might be lettering, at the price of a few specks of echo.
+    """
     inside = _filled(beam)
     box = _bounds(inside)
     odds = _log_odds(brightness(pixels[box]))
-    marks, seeds = np.zeros_like(inside), (odds > sure) & inside[box].view(bool)
-    if seeds.any():
-        count, patches = cv2.connectedComponents((odds > likely).view(np.uint8))
-        is_mark = np.zeros(count, np.uint8)
-        is_mark[np.asarray(patches, np.int32)[seeds]] = 1
-        marks[box] = cv2.dilate(is_mark.take(np.asarray(patches, np.int32)), _RIM)
+    found = _patches(odds, inside[box], *_MARK)
+    if faint_text:
+        found |= _patches(odds, inside[box], *_POSSIBLE_TEXT, tallest=_TALLEST_TEXT)
+    marks = np.zeros_like(inside)
+    marks[box] = cv2.dilate(found.view(np.uint8), _RIM)
     return marks
 
 
@@ -114,6 +117,27 @@ class _Search:
         return cv2.countNonZero(sharp & self._marked), cv2.countNonZero(sharp & self._clear)
 
 
+def _patches(
+    odds: np.ndarray,
+    inside: np.ndarray,
+    least: float,
+    peak: float,
+    mean: float,
+    tallest: float = np.inf,
+) -> np.ndarray:
+    """The patches that pass these limits in the beam. One may be as tall as it is wide, though."""
+    seeds = (odds > peak) & inside.view(bool)
+    if not seeds.any():
+        return seeds
+    likely = odds > least
+    count, found, stats, _ = cv2.connectedComponentsWithStats(likely.view(np.uint8))
+    labels, (width, height, area) = np.asarray(found, np.int32), stats.T[2:]
+    passes = np.bincount(labels[seeds], minlength=count) > 0
+    passes &= np.bincount(labels[likely], odds[likely], count) > mean * area
+    passes &= height <= np.maximum(width, tallest)
+    return passes.take(labels)
+
+
 def _filled(beam: Beam) -> np.ndarray:
     """The beam and a pixel around it. This is many times quicker than its exact mask."""
     inside = np.zeros(beam.size[::-1], np.uint8)
@@ -137,7 +161,7 @@ def _log_odds(grey: np.ndarray) -> np.ndarray:
         return np.asarray(interpreter.get_tensor(odds)[0, :height, :width, 0])
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _interpreter(shape: tuple[int, int]) -> tuple[Interpreter, int, int]:
     """The network for pictures of one shape, and the places of its input and output."""
     interpreter = Interpreter(model_content=NETWORK.read_bytes(), num_threads=1)

@@ -22,8 +22,6 @@ from .views import View
 _SCANS = (View.LUNG, View.COLOUR_DOPPLER, View.OTHER_ORGAN)
 # Nothing can be read off these, and they come and go in every scan.
 _EMPTY = (View.BLANK, View.NO_CONTACT)
-# A missed letter costs more than a smudged echo, so less is asked of a mark than when scoring.
-_SURE, _LIKELY = 0.0, -3.0
 # Letters are joined into words and given a margin, so that no outline of one is left to read.
 _WORD, _MARGIN = np.ones((7, 15), np.uint8), np.ones((3, 3), np.uint8)
 
@@ -39,7 +37,7 @@ def nameless_picture(frame: Frame, analysis: Analysis) -> np.ndarray | None:
     pixels = frame.pixels
     if beam.size != pixels.shape[1::-1]:
         return None
-    marks = find_marks(pixels, beam, _SURE, _LIKELY)
+    marks = find_marks(pixels, beam, faint_text=True)
     inside = beam.mask().view(np.uint8)
     # Masked before the holes are filled, so that they cannot be filled from outside.
     pixels = cv2.bitwise_and(pixels, pixels, mask=inside)

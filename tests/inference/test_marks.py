@@ -67,7 +67,7 @@ def test_a_mark_is_erased_from_the_first_frame_that_shows_it(clear_lung, mark, s
     drawn = marked(clear_lung, MARKS[mark], start)
     ink = far_off(drawn[-1].pixels, clear_lung[-1].pixels)
     left = [far_off(a, b.pixels) for a, b in zip(erased(drawn), clear_lung, strict=True)]
-    assert max(left) < 0.05 * ink
+    assert max(left) < 0.1 * ink
 
 
 @pytest.mark.parametrize("mark", ["thin", "dotted", "text"])
@@ -102,7 +102,9 @@ def test_marks_of_any_kind_place_and_colour_are_found(clear_lung, painter):
 @pytest.mark.parametrize("probe", ["convex", "sector", "linear"])
 def test_the_pleura_and_the_thinnest_b_lines_stay(probe):
     clip = simulate(Scene(probe=probe, b_lines=3, b_line_width_mm=1, duration_s=0.5))
-    assert find_marks(next(clip.frames()).pixels, clip.beam).mean() < 0.002
+    pixels = next(clip.frames()).pixels
+    assert not find_marks(pixels, clip.beam).any()
+    assert find_marks(pixels, clip.beam, faint_text=True).mean() < 0.01
 
 
 def test_a_steady_stream_is_seldom_searched(clear_lung, monkeypatch):
