@@ -57,4 +57,3 @@ def test_presenting_sends_no_name_though_the_whole_picture_is_cached(page, app, 
     ((scan, hidden),) = received(page)
     assert scan[:50].max() < 20 and hidden.max() < 20 < 100 < scan.max()
     assert not secrets_read([scan, player.pixels()])
-    page.screenshot(path="/work/wt/marks/tmp/shot.png")
