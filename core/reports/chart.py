@@ -46,9 +46,9 @@ class Series:
 
 
 def trace_series(trace: Trace, t: float, time: Axis, colour: str, muted: str) -> list[Series]:
-    """A finding's probability over time, and its threshold."""
+    """A finding's probability over time, and its threshold. A frozen picture is no evidence."""
     threshold = Series([0, time.ticks[-1]], [t, t], "", muted, "dashes")
-    return [threshold, Series(trace.time_s, trace.p, "", colour)]
+    return [threshold, Series(trace.time_s, np.where(trace.frozen, np.nan, trace.p), "", colour)]
 
 
 class Plot(NamedTuple):

@@ -39,7 +39,7 @@ def plot(
         with pdf.local_context(draw_color=one.colour, fill_color=one.colour, line_width=0.4):
             for corners in strokes:
                 if len(corners) > 1:
-                    pdf.polyline(corners)
+                    pdf.polyline([(across, down) for across, down in corners])
                 else:
                     pdf.circle(corners[0][0], corners[0][1], 1, "F")
     pdf.set_y(box[1] + box[3])

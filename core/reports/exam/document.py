@@ -27,7 +27,8 @@ def as_pdf(report: Report) -> bytes:
         pdf.heading("Key frames and traces", room=pdf_evidence.ROOM + 10)
         pdf.paragraph(
             "Pictures show the beam only. A map is the model's Grad-CAM on its strongest frame. "
-            "A trace is each frame's probability, with t dashed and gaps where not assessable.",
+            "A trace is each frame's probability, with t dashed and gaps where frozen or not "
+            "assessable.",
             size=7.5,
             colour=MUTED,
         )
