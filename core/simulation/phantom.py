@@ -16,7 +16,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.media.frame import Frame
 
 from .chest.anatomy import Pose
-from .chest.chest import Chest, Echoes, Part
+from .chest.chest import Chest, Moment, Part
 from .chest.fields import mix, step
 from .chest.truth import Truth, read_truth
 from .phantom_anatomy import BASE_SLIDE_CM, SLIDE_CM, anatomy_of, gas_of, probe_of, ribs_of
@@ -49,7 +49,7 @@ class SimulatedClip:
         self.beam, self._pixels_per_cm = screen_beam(self.probe)
         self.mm_per_pixel = 10 / self._pixels_per_cm
         self.time_s = np.arange(scene.frame_count) / scene.fps
-        self._drawn: dict[tuple[int, bool], Echoes] = {}
+        self._drawn: dict[tuple[int, bool], Moment] = {}
         self._truths: dict[tuple[int, bool, float], Truth] = {}
 
         phase = 2 * np.pi * (self.time_s + scene.start_s) / BREATH_S
@@ -164,7 +164,7 @@ class SimulatedClip:
     def _moment(self, index: int) -> tuple[int, bool]:
         return round(self.slide_cm[index] / POSE_CM), bool(self._presence[index] >= 0.5)
 
-    def _echoes(self, pose: int, in_plane: bool) -> Echoes:
+    def _echoes(self, pose: int, in_plane: bool) -> Moment:
         if (pose, in_plane) not in self._drawn:
             lines = self.chest.anatomy.lines
             # Only B-lines leave the scan plane; white lung and I-lines are everywhere.

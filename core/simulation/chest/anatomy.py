@@ -14,6 +14,9 @@ class Wall:
         tilt, sag, ripple_cm: The pleura's slope, its curvature away from the probe, and its waves.
         fat: The share of the wall that is fat.
         strands, fascia: How strongly the fibres, and the sheets between layers, show.
+        sheath_cm, sheath: How far above the pleura a bright fascia covers the intercostal muscle,
+            or 0 for none, and its echo. It is easily taken for the pleura.
+        intercostal: That muscle's echo, as a share of the rest of the wall's.
     """
 
     thickness_cm: float = 2.2
@@ -24,6 +27,9 @@ class Wall:
     echo: float = 0.27
     strands: float = 0.6
     fascia: float = 0.3
+    sheath_cm: float = 0.0
+    sheath: float = 0.6
+    intercostal: float = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +61,7 @@ class Air:
         mirror, bands: How much of the chest wall, and of lesser reverberations, is in the glow.
         a_lines, a_line_decay: The first A-line's echo, and the share that each next one keeps.
         enhancement: The glow of air that is reached through fluid or solid lung.
+        plateau: The glow holds its level and then dies out, instead of fading from the start.
         glints: The echo of stray short reverberations at any depth.
     """
 
@@ -70,6 +77,7 @@ class Air:
     a_line_decay: float = 0.6
     enhancement: float = 0.45
     glints: float = 0.0
+    plateau: bool = False
 
 
 @dataclass(frozen=True)

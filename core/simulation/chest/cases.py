@@ -39,14 +39,26 @@ def random_probe(kind: BeamKind, case: Case, size: int, rng: np.random.Generator
 def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatomy:
     """A patient. One in six is a child, whose wall is thin and whose ribs may pass sound."""
     linear, child = probe.kind is BeamKind.LINEAR, rng.random() < 1 / 6
-    wall = _wall(probe, child, rng)
+    wall = _wall(probe, case, child, rng)
     ribs = _ribs(wall, child, rng) if rng.random() < (0.45 if linear else 0.8) else None
     # Half the stretch of pleura that is in good view.
     half = 0.42 * float(probe.width_at(np.array(wall.thickness_cm)))
     sick = case in (Case.WHITE_LUNG, Case.SUBPLEURAL, Case.CONSOLIDATION)
     rough = rng.random() < (0.7 if sick else 0.35 if case is Case.B_LINES else 0.08)
     air = _air(wall, linear, rng.uniform(0.3, 1) * rough, rng)
-    bright = max(air.haze, 0.75 * wall.echo)
+    if wall.sheath_cm and rng.random() < 0.5:  # a pleura that is dimmer than the fascia over it
+        air = replace(air, pleura=wall.echo * rng.uniform(0.8, 1.5), pulses=rng.uniform(1.3, 2.8))
+    if not linear and rng.random() < 0.3:  # clear lung can glow, with hardly an A-line
+        air = replace(
+            air,
+            plateau=True,
+            haze=wall.echo * rng.uniform(1.1, 2.1),
+            reach=rng.uniform(0.25, 0.6),
+            mirror=rng.uniform(0, 0.15),
+            bands=rng.uniform(0.01, 0.09),
+            a_lines=rng.uniform(0, 0.15),
+        )
+    bright = max(air.haze * (0.75 if air.plateau else 1), 0.75 * wall.echo)
 
     def somewhere() -> float:
         if ribs is None or rng.random() < 0.25:
@@ -75,6 +87,8 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
                 else rng.uniform(0.06, 0.25)
             )
             echo = bright * rng.uniform(0.7, 1.6)
+            # What tells it from the glow of clear lung is that it lasts to the bottom.
+            band = replace(band, kept=max(band.kept, 0.25 if linear else 0.5))
             lines.append(replace(band, width_cm=width, echo=echo, streaks=streaks, confluent=True))
 
     room = probe.depth_cm - wall.thickness_cm
@@ -112,19 +126,27 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
     )
 
 
-def _wall(probe: Probe, child: bool, rng: np.random.Generator) -> Wall:
+def _wall(probe: Probe, case: Case, child: bool, rng: np.random.Generator) -> Wall:
     linear = probe.kind is BeamKind.LINEAR
     thickness = rng.uniform(0.2, 0.58) * probe.depth_cm if linear else rng.triangular(1, 2, 4.5)
     if child:
         thickness = max(rng.uniform(0.5, 1.3), 0.08 * probe.depth_cm)
     thickness = min(thickness, 0.58 * probe.depth_cm)
+    if linear and not child and rng.random() < 0.33:
+        room_needed = case in (Case.CONSOLIDATION, Case.EFFUSION, Case.LUNG_BASE)
+        thickness = rng.uniform(0.5, 0.62 if room_needed else 0.78) * probe.depth_cm
+    sheathed = rng.random() < (0.55 if linear else 0.25)
+    echo = rng.uniform(0.16, 0.42)
     return Wall(
         thickness_cm=thickness,
         tilt=rng.normal(0, 0.13) * min(thickness / 1.5, 1),
         sag=rng.uniform(-0.02, 0.11) if linear else rng.uniform(-0.02, 0.05),
         ripple_cm=rng.uniform(0, 0.27) ** 2,
         fat=rng.uniform(0.12, 0.55),
-        echo=rng.uniform(0.16, 0.42),
+        echo=echo,
+        sheath_cm=sheathed * min(rng.uniform(0.3, 1.4), 0.55 * thickness),
+        sheath=echo + rng.uniform(0.05, 0.5),
+        intercostal=rng.uniform(0.45, 1),
         strands=rng.uniform(0.3, 1.3 if linear else 1.0),
         fascia=rng.uniform(0.15, 0.7 if linear else 0.5),
     )
@@ -180,7 +202,7 @@ def _lesion(at: float, width: float, depth: float, wall: Wall, rng: np.random.Ge
         echo=wall.echo * rng.uniform(0.3, 0.85 if depth < 1.5 else 1.25),
         wedge=rng.uniform(0, 0.8),
         lean=rng.normal(0, 0.3),
-        torn=rng.uniform(0.08, 0.3),
+        torn=rng.uniform(0.1, 0.38),
         bronchograms=rng.uniform(0, 0.6) if depth < 1 else rng.uniform(0.25, 1),
     )
 

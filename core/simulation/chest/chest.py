@@ -10,7 +10,7 @@ from .anatomy import Anatomy, Line, Pose
 from .cavity import Cavity
 from .fields import Textures, add, behind, bell, blur, mix, sample, step
 from .probe import Probe
-from .wall import below_wall, draw_ribs, draw_wall
+from .wall import add_sheath, below_wall, draw_ribs, draw_wall
 
 
 class Part(IntEnum):
@@ -27,7 +27,7 @@ class Part(IntEnum):
 
 
 @dataclass(frozen=True)
-class Echoes:
+class Moment:
     """One moment, before the scanner's speckle and gain.
 
     Attributes:
@@ -69,6 +69,7 @@ class Chest:
         self.along_cm = probe.x_at(self.pleura_cm)
         self.facing = probe.facing(self.pleura_cm, anatomy.air.spread)
         self.wall = draw_wall(probe, anatomy.wall, self.below, self.textures, rng)
+        self.wall = add_sheath(self.wall, probe, anatomy.wall, self.below, self.textures)
         self.wall *= 0.6 + 0.4 * self.facing
         self.shadow = self.bone = np.zeros_like(self.wall)
         if anatomy.ribs:
@@ -76,7 +77,7 @@ class Chest:
                 probe, anatomy.ribs, anatomy.murk, self.below, self.textures
             )
 
-    def echoes(self, pose: Pose, under: np.ndarray | None = None) -> Echoes:
+    def echoes(self, pose: Pose, under: np.ndarray | None = None) -> Moment:
         """The chest at this pose. A real frame given as `under` is its wall and its clear lung."""
         probe, anatomy, air = self.probe, self.anatomy, self.anatomy.air
         along = self.along_cm - pose.slide_cm
@@ -134,7 +135,7 @@ class Chest:
             image = add(image * (1 - self.shadow), self.bone)
         else:
             image = mix(image, under, self.shadow)
-        return Echoes(
+        return Moment(
             image, parts, [(line, across * touching) for line, across in profiles], touching
         )
 
@@ -149,20 +150,18 @@ class Chest:
     ) -> np.ndarray:
         """The bright line where sound meets air. Disease thickens and breaks it."""
         probe, air = self.probe, self.anatomy.air
-        rough = np.maximum(
-            air.rough * (0.35 + 0.65 * roots),
-            (0.6 if self.anatomy.lesions else 0.15) * (1 - touching),
-        )
+        torn = (1 - touching) * (1 - mirrored) * bool(self.anatomy.lesions)
+        rough = np.maximum(air.rough * (0.35 + 0.65 * roots), 0.15 * (1 - touching) + 0.7 * torn)
         grain = max(0.14, 4 * probe.pulse_cm)
         beads = self.textures("beads", along / grain)
         past = past - rough * (0.02 + probe.pulse_cm) * self.textures("pits", along / grain)
         echo = air.pleura * np.maximum(1 + (0.08 + 0.3 * rough) * beads, 0.1)
         echo *= 0.2 + 0.8 * np.maximum(
-            probe.facing(surface_cm, air.spread), 0.5 * roots + 0.6 * mirrored
+            probe.facing(surface_cm, air.spread), 0.5 * roots + 0.6 * mirrored + 0.5 * torn
         )
         echo *= step(probe.depth_cm - surface_cm - 3 * probe.row_cm, probe.row_cm)
         echo *= np.exp(0.22 * self.anatomy.murk * self.textures("dropout", self.along_cm / 0.8))
-        pulses = air.pulses * (1 + 0.7 * rough)
+        pulses = air.pulses * (1 + 0.7 * rough + 1.6 * self.anatomy.murk * torn)
         halo = probe.line(past - 2 * probe.pulse_cm, 3.2 * pulses)
         return echo * (0.78 * probe.line(past, pulses) + 0.3 * halo)
 
@@ -190,6 +189,8 @@ class Chest:
         )
         pattern += 0.07 * textures("mottle", along / 0.6, way * 3)
         fading = 0.65 * np.exp(-way / air.reach) + 0.35 * np.exp(-way * (4 / air.reach))
+        if air.plateau:
+            fading = 0.92 * bell(way, air.reach) + 0.08
         open_ = blur(1 - self.shadow[-1], probe.shape[1] / 24)
         shade = np.exp(0.2 * self.anatomy.murk * textures("shade", self.along_cm / 1.4))
         haze = air.haze * (0.3 + 0.7 * self.facing) * shade * fading

@@ -21,6 +21,7 @@ from .organs import draw_organ
 from .probe import Probe
 from .scanner import Scanner
 from .truth import Truth, read_truth
+from .wall import add_sheath
 
 T = TypeVar("T")
 CASES = {
@@ -70,10 +71,13 @@ def paint(
         thin = min(anatomy.wall.thickness_cm, probe.depth_cm * rng.uniform(0.08, 0.42))
         # Heart, liver and spleen are scanned between ribs too.
         ribs = anatomy.ribs if probe.half_angle and rng.random() < 0.3 else None
-        anatomy = replace(anatomy, wall=replace(anatomy.wall, thickness_cm=thin), ribs=ribs)
+        anatomy = replace(
+            anatomy, wall=replace(anatomy.wall, thickness_cm=thin, sheath_cm=0.0), ribs=ribs
+        )
     chest, scanner = Chest(probe, anatomy, rng), Scanner(probe, rng)
     if wall is not None:
-        chest.wall = _real_wall(chest, wall, rng)
+        real = _real_wall(chest, wall, rng)
+        chest.wall = add_sheath(real, probe, anatomy.wall, chest.below, chest.textures)
     heard = step(scanner.contact - 0.4, 0.3) * scanner.window
     inside = step(chest.below, 2 * probe.row_cm)
     if case is Case.NOT_LUNG:

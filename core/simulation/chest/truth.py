@@ -6,7 +6,7 @@ import numpy as np
 
 from lungline.core.simulation.texture import centres
 
-from .chest import Chest, Echoes, Part
+from .chest import Chest, Moment, Part
 from .fields import step
 
 # Solid lung that reaches this deep is tissue-like, and not a subpleural consolidation.
@@ -49,7 +49,7 @@ class Truth:
         return 2 if self.confluent else int(self.line_count >= 3)
 
 
-def read_truth(chest: Chest, echoes: Echoes, heard: np.ndarray | float = 1.0) -> Truth:
+def read_truth(chest: Chest, echoes: Moment, heard: np.ndarray | float = 1.0) -> Truth:
     """The truth of `echoes`, of which the scanner shows the part `heard`."""
     probe = chest.probe
     rows, columns = probe.shape
@@ -61,7 +61,7 @@ def read_truth(chest: Chest, echoes: Echoes, heard: np.ndarray | float = 1.0) ->
     masks[Part.SHADOW] = shadow * heard
     # Over the liver the line is the peritoneum, and far to the side the pleura is lost.
     at = np.minimum(chest.pleura_cm / probe.row_cm + 2, rows - 1).astype(int), np.arange(columns)
-    there = (masks[Part.ORGAN][at] < 0.3) & (at[0] < 0.85 * rows)
+    there = (masks[Part.ORGAN][at] < 0.3) & (at[0] < 0.92 * rows)
     masks[Part.PLEURA] *= there
     open_ = there & (seen[at] > 0.5)
 

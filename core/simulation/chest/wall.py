@@ -46,6 +46,18 @@ def draw_wall(
     return image * (1 + 0.15 * textures("patches", x / 0.9, depth / 0.4))
 
 
+def add_sheath(
+    image: np.ndarray, probe: Probe, wall: Wall, below: np.ndarray, textures: Textures
+) -> np.ndarray:
+    """Lay a bright fascia over a dark intercostal muscle in the wall's `image`."""
+    if not wall.sheath_cm:
+        return image
+    under = below + wall.sheath_cm * (1 + 0.25 * textures("sheath", probe.x / 4))
+    image = image * mix(np.ones_like(image), wall.intercostal, step(under, 2 * probe.row_cm))
+    beads = 1 + 0.18 * textures("sheath beads", probe.x / 0.3)
+    return add(image, wall.sheath * beads * probe.line(under, 1.2))
+
+
 def draw_ribs(
     probe: Probe, ribs: Ribs, murk: float, below: np.ndarray, textures: Textures
 ) -> tuple[np.ndarray, np.ndarray]:
