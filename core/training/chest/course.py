@@ -17,6 +17,8 @@ PART_WEIGHTS = np.array([0.5, 4, 0.7, 0.7, 3, 3, 2, 0.7], np.float32)
 PRESENT_WEIGHTS = np.array([0, 1, 0, 0.5, 0.5, 1, 0.5, 0], np.float32)
 # Until a network is calibrated, a frame's logit is this line through its pooled evidence.
 SLOPE, MIDDLE = 1.5, 1.5
+# How much a frame's call counts beside its maps: painted, and real for each finding.
+PAINTED_WEIGHT, REAL_WEIGHTS = 0.8, np.array([2.5, 1.2, 1.2], np.float32)
 # How little a clip's label counts in a frame where the network rejects it.
 TOLERANCE = 0.5
 
@@ -56,10 +58,11 @@ def loss(outputs: dict[str, Any], batch: dict[str, Any]) -> Any:
 
     logits = SLOPE * (ops.take(outputs["logits"], FINDINGS, axis=1) - MIDDLE)
     labels, known = _known(batch["labels"])
-    total += 0.6 * ops.mean(ops.sum(cross_entropy(labels, logits, 0.02) * known, axis=-1))
+    weights = PAINTED_WEIGHT + batch["real"][:, None] * (REAL_WEIGHTS - PAINTED_WEIGHT)
     missed = cross_entropy(ops.ones_like(logits), logits, 0.03)
     forgiven = (1 - ops.exp(-TOLERANCE * missed)) / TOLERANCE
-    total += 1.0 * ops.mean(ops.sum(batch["hints"] * forgiven, axis=-1))
+    wrong = cross_entropy(labels, logits, 0.02) * known + batch["hints"] * forgiven
+    total += ops.mean(ops.sum(weights * wrong, axis=-1))
 
     views = ops.one_hot(batch["view"], outputs["views"].shape[-1]) * 0.99 + 0.002
     return total + 0.7 * ops.mean(ops.categorical_crossentropy(views, outputs["views"], True))

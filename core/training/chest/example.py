@@ -43,6 +43,7 @@ class Example:
         masks: Where each of `PARTS` lies, 0 to 1.
         lines: For each beam line, whether a B-line is centred on it and whether one covers it.
         hints: For each of `FINDINGS`, 1 if the clip has it somewhere, though this frame may not.
+        real: Nothing in it is painted, so its labels count for more.
     """
 
     pair: np.ndarray
@@ -50,6 +51,7 @@ class Example:
     lines: np.ndarray
     view: View = View.LUNG
     hints: np.ndarray = field(default_factory=lambda: np.zeros(len(FINDINGS), np.float32))
+    real: bool = False
 
     @classmethod
     def not_lung(cls, pair: np.ndarray, view: View) -> "Example":
@@ -68,7 +70,7 @@ def pleura_mask(depth: np.ndarray) -> np.ndarray:
 
 def shown(example: Example, reach: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """The network's input and targets on another machine. `reach`, 0 to 1, is how unlike it is."""
-    place = _random_placing(reach, example.view is View.OTHER_ORGAN, rng)
+    place = _random_placing(example, reach, rng)
     pair = _resample(example.pair, *place(_STEPS[None], _STEPS[:, None]))
     masks = _resample(np.asarray(example.masks, np.float32), *place(_CELLS[None], _CELLS[:, None]))
     u = 1 - np.abs(1 - np.abs(place(_LINES, np.float32(0.4))[0]))
@@ -89,15 +91,16 @@ def shown(example: Example, reach: float, rng: np.random.Generator) -> dict[str,
         "lines": lines.astype(np.float32),
         "labels": labels.astype(np.float32),
         "hints": (example.hints * np.isnan(labels)).astype(np.float32),
+        "real": np.array(example.real, np.float32),
         "view": np.array(VIEWS.index(example.view), np.int32),
     }
 
 
-def _random_placing(reach: float, bent: bool, rng: np.random.Generator) -> Placing:
+def _random_placing(example: Example, reach: float, rng: np.random.Generator) -> Placing:
     """Another side, width, depth and thickness of wall, a little skewed as by an imperfect beam.
 
-    Gives a function from places in the new picture to (u, v) in the old one. Lung is not
-    `bent`, since B-lines are straight; the few real files of other organs would be learnt by heart.
+    Gives a function from places in the new picture to (u, v) in the old one. Other organs are
+    bent too, or their few real files would be learnt by heart. Lung is not: B-lines are straight.
     """
     width, height = 1 - reach * rng.uniform(-0.05, 0.45), 1 - reach * rng.uniform(-0.12, 0.45)
     if rng.random() < 0.3:
@@ -106,6 +109,10 @@ def _random_placing(reach: float, bent: bool, rng: np.random.Generator) -> Placi
     top, side = reach * rng.uniform(-0.02, 0.04) * height, 1 if rng.random() < 0.5 else -1
     lean, spread, tilt, sag = reach * rng.normal(0, [0.03, 0.05, 0.05, 0.1])
     wall = 1 + reach * rng.uniform(0, 0.7) * (rng.random() < 0.4)
+    bent = example.view is View.OTHER_ORGAN
+    if example.real and (example.masks[int(0.4 * MASK_SIZE) :, :, PLEURA] > 0.9).any():
+        # A deep pleura is as often brought up as pushed down, and is kept in the picture.
+        wall, height = rng.uniform(0.5, 1.1), rng.uniform(0.9, 1.15)
     sway, (waves, phases) = reach * rng.uniform(0, 0.08, 2), rng.uniform(2, 9, (2, 2))
 
     def place(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

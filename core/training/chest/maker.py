@@ -26,7 +26,7 @@ from .files import FINDINGS
 from .network import load_edges
 from .pools import Maker, Pool, not_a_scan, phantom, simulated
 from .scans import Scan
-from .sources import painted_on, real_sources, under_walls
+from .sources import faint_lines, painted_on, real_sources, under_walls
 
 BATCH = 32
 # Each pool's maker, its size for each step of a fold's training, and how far it is augmented.
@@ -35,12 +35,22 @@ POOLS: dict[str, tuple[Callable[[Sequence[Scan]], Maker | None], float, float]] 
     "phantom": (lambda _: phantom, 0.3, 0.6),
     "not_a_scan": (lambda _: not_a_scan, 1.2, 0.15),
     "painted_on": (painted_on, 8, 1.0),
+    "faint_lines": (faint_lines, 8, 0.1),
     "under_walls": (under_walls, 2.5, 0.45),
+}
+# Their shares of a batch, beside those of `real_sources`.
+PAINTED_MIX = {
+    "simulated": 4,
+    "phantom": 0.2,
+    "not_a_scan": 0.6,
+    "painted_on": 3.5,
+    "faint_lines": 5,
+    "under_walls": 2.5,
 }
 # The other stages' lengths, as multiples of a fold's.
 SIMULATED_STEPS, FINAL_STEPS = 3.0, 1.0
 SIMULATED_RATE, REAL_RATE, FINAL_RATE = 2e-3, 1e-3, 4e-4
-SCORED_FRAMES = 16
+SCORED_FRAMES = 24
 # A frame is refused when another view is this much likelier than lung, in log-odds.
 VIEW_LIMIT = 0.0
 
@@ -99,9 +109,7 @@ class ChestMaker:
             return frames, pooled(padded)[: len(frames)] if len(scan) > 1 else np.zeros((1, 8))
 
         sources = real_sources(scans, lambda scan: scores(scan, half[0]))
-        sources += self._painted(
-            files, simulated=6, phantom=0.4, not_a_scan=0.8, painted_on=6, under_walls=2.5
-        )
+        sources += self._painted(files, **PAINTED_MIX)
 
         def batches(step: int, rng: np.random.Generator) -> Batch:
             half[0] = int(step > 0.4 * steps)

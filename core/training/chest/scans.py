@@ -79,7 +79,7 @@ class Scan:
         lines, lit = unknown(BEAM_LINES, 2), masks[..., B_LINES]
         lines[(lit > 0.5).any(axis=0), 1] = 1
         lines[(lit == 0).all(axis=0)] = 0
-        return Example(pair, masks, lines, hints=(labels == 1).astype(np.float32))
+        return Example(pair, masks, lines, hints=(labels == 1).astype(np.float32), real=True)
 
     @cached_property
     def _masks(self) -> dict[Mark, np.ndarray]:

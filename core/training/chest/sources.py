@@ -12,10 +12,25 @@ from lungline.core.inference.views import View
 from lungline.core.media.beam import BeamKind
 from lungline.core.simulation.chest.cases import Case
 from lungline.core.simulation.chest.painter import paint, paint_on
+from lungline.core.simulation.texture import depth_below
+from lungline.core.training.b_lines.examples import paint_example
+from lungline.core.training.shared.clips import HELD_SIZE
+from lungline.core.training.shared.pleura import Pleura
 from lungline.core.training.view.pools import m_mode_sample
 
 from .course import Source
-from .example import A_LINES, FINDINGS, INPUT, PLEURA, SHADOW, Example
+from .example import (
+    A_LINES,
+    B_LINES,
+    FINDINGS,
+    INPUT,
+    MASK_SIZE,
+    PLEURA,
+    SHADOW,
+    Example,
+    pleura_mask,
+    unknown,
+)
 from .pools import Maker, from_painted
 from .scans import Scan
 
@@ -82,16 +97,17 @@ def real_sources(scans: Sequence[Scan], scores: Scores) -> list[Source]:
         return [scan for scan in lungs if scan.file.labels[finding] == label]
 
     plan = [
-        (labelled(0, 1), telling(0), 3.5, 0.85),
-        (labelled(0, 0), telling(0), 3.0, 1.0),
-        (labelled(1, 1), telling(1), 0.8, 0.8),
-        (labelled(1, 0), telling(1), 0.8, 1.0),
-        (labelled(2, 1), telling(2), 0.3, 0.8),
-        (labelled(2, 0), telling(2), 0.4, 1.0),
-        (lungs, unhinted(any_frame), 0.7, 1.0),
-        ([scan for scan in scans if not scan.file.is_lung], any_frame, 2.0, 1.0),
+        (labelled(0, 1), telling(0), 5.0, 0.85),
+        (labelled(0, 0), telling(0), 3.5, 1.0),
+        (labelled(1, 1), telling(1), 0.7, 0.8),
+        (labelled(1, 0), telling(1), 0.6, 1.0),
+        (labelled(2, 1), telling(2), 0.2, 0.8),
+        (labelled(2, 0), telling(2), 0.3, 1.0),
+        (lungs, unhinted(any_frame), 0.3, 1.0),
+        ([s for s in lungs if _is_linear(s)], unhinted(outlined("pleura")), 1.0, 1.0),
+        ([scan for scan in scans if not scan.file.is_lung], any_frame, 1.7, 1.0),
     ]
-    for part, count in (("pleura", 1.5), ("b_lines", 1.2), ("consolidation", 1.5), ("effusion", 1)):
+    for part, count in (("pleura", 0.8), ("b_lines", 0.8), ("consolidation", 1.5), ("effusion", 1)):
         plan.append(([s for s in lungs if s.marked(part)], unhinted(outlined(part)), count, 1.0))
     return [Source(draws(picker(among)), n, reach) for among, draws, n, reach in plan if among]
 
@@ -125,6 +141,35 @@ def painted_on(scans: Sequence[Scan]) -> Maker | None:
     return make if clear else None
 
 
+def faint_lines(scans: Sequence[Scan]) -> Maker | None:
+    """B-lines at the limit of sight, and their look-alikes, added to real lung that has none."""
+    clear = [scan for scan in scans if scan.marked("pleura") and _is_clear(scan)]
+    pick = picker(clear)
+
+    def make(rng: np.random.Generator) -> tuple[Example, str]:
+        scan = pick(rng)
+        mark = scan.marked("pleura")[0]
+        frame, depth = scan.like(mark, "pleura", rng), mark.outlined.pleura(mark.beam, HELD_SIZE)
+        drawn = ~np.isnan(depth)
+        pleura = Pleura(
+            np.interp(np.arange(HELD_SIZE), np.flatnonzero(drawn), depth[drawn]).astype(np.float32),
+            cv2.blur(drawn[None].astype(np.float32), (9, 1))[0],
+        )
+        clip = replace(scan.held, _pleura={frame: pleura})
+        painted = paint_example(clip, frame, rng.random() < 0.62, INPUT.size, rng)
+        _, cover, shown, depth = painted.profile.T
+        masks = unknown(MASK_SIZE, MASK_SIZE, len(PARTS))
+        masks[..., FINDINGS] = 0
+        wide = np.minimum(1.6 * cv2.GaussianBlur(cover[None], (3, 1), 0), 1)
+        inside = cv2.dilate(painted.sample, np.ones((5, 5), np.uint8))[::2, ::2] > 0
+        masks[..., B_LINES] = wide * (depth_below(depth, MASK_SIZE) > 0) * inside
+        masks[:, shown > 0.9, PLEURA] = pleura_mask(depth)[:, shown > 0.9]
+        pair = cv2.merge([painted.sample, painted.recent])
+        return Example(pair, masks, painted.profile[:, :2]), scan.file.clip.sha256
+
+    return make if clear else None
+
+
 def under_walls(scans: Sequence[Scan]) -> Maker | None:
     """Lungs built under real muscle, lest a linear probe's picture come to mean "not lung"."""
     walls = {scan: scan.held.frames[0] for scan in scans if scan.file.view == "muscle"}
@@ -143,6 +188,10 @@ def under_walls(scans: Sequence[Scan]) -> Maker | None:
         return from_painted(painted), scan.file.clip.sha256
 
     return make if walls else None
+
+
+def _is_linear(scan: Scan) -> bool:
+    return any(mark.beam.kind is BeamKind.LINEAR for mark in scan.marked("pleura"))
 
 
 def _is_clear(scan: Scan) -> bool:
