@@ -44,7 +44,7 @@ class ChestFile:
     @property
     def site(self) -> str:
         """Its hospital, publication or collection, and so its machine."""
-        return self.clip.columns.get("site") or self.clip.patient
+        return self.clip.columns.get("site", "")
 
     @property
     def labels(self) -> np.ndarray:
@@ -91,7 +91,8 @@ def _listed(folder: Path, table: Path | None) -> Iterator[ChestFile]:
 def site_folds(files: Sequence[ChestFile], count: int, seed: int) -> list[int]:
     """Each file's fold. A site stays whole, so that its figures come from an unseen machine.
 
-    Only a site with more than a fold's share of the files is divided, by patient.
+    Only a site with more than a fold's share of the files is divided, by patient. Files that name
+    no site count as one, so a `fold` column decides for them.
     """
     by_site = defaultdict(list)
     for file in files:
