@@ -1,8 +1,8 @@
 """Reads a frame with the chest network: every finding, the anatomy and the view in one pass.
 
 The network gives an evidence map for each of `PARTS`, E = Σₖ wₖ·Fₖ over its last feature maps. A
-part's logit pools its map by log-mean-exp, so max(E, 0) is that logit's Grad-CAM, exactly as in
-`classifier`. A cell is more likely than not to hold the part where E passes `EVEN`.
+part's logit pools its map so that the cells' gradients sum to one. So max(E, 0) is that logit's
+Grad-CAM, as in `classifier`. A cell is more likely than not to hold the part where E passes `EVEN`.
 """
 
 from collections.abc import Collection, Iterator
@@ -17,7 +17,7 @@ from lungline.core.media.beam import Beam
 
 from .bundle import Bundle, BundleError
 from .card import Head, Task
-from .classifier import Classifier, FrameEvidence, logistic
+from .classifier import Classifier, FrameEvidence, logistic, pool
 from .inputs import brighter_side_first
 from .lines import CENTRE, COVER, DEPTH, LINE_CHANNELS, PLEURA
 from .network import Network
@@ -33,11 +33,13 @@ EVEN = 4.0
 FULL_HEAT = 7.0
 # The pooled evidence that the pleura, solid lung or fluid must reach in a view of the lung.
 LEAST_ANATOMY = -0.5
+# A beam line's evidence of a B-line is the mean of its best cells.
+LINE_CELLS, LINE_SHARPNESS = 9, 3.0
 MAX_BOXES = 3
 # A box's outline follows the evidence at this share of its peak, but never above `EVEN`.
 OUTLINE_SHARE = 0.7
 
-_PLEURA = PARTS.index("pleura")
+_PLEURA, _B_LINES = PARTS.index("pleura"), PARTS.index("b_lines")
 _ANATOMY = [PARTS.index(part) for part in ("pleura", "consolidation", "effusion")]
 _OTHER_ORGAN = 1 + REFUSALS.index(View.OTHER_ORGAN)
 _COLUMNS = np.arange(CELLS)
@@ -62,8 +64,15 @@ class ChestFrame:
 
     @cached_property
     def pooled(self) -> np.ndarray:
-        """Each part's logit before its calibration."""
-        return np.log(np.exp(self.evidence).reshape(len(PARTS), -1).mean(axis=1))
+        """Each part's logit before its calibration: the log-mean-exp of its map.
+
+        B-lines are judged by their best beam line instead, or a wide and doubtful glow would
+        outweigh one plain line.
+        """
+        pooled = np.log(np.exp(self.evidence).reshape(len(PARTS), -1).mean(axis=1))
+        along = np.sort(self.evidence[_B_LINES], axis=0)[-LINE_CELLS:].sum(axis=0) / LINE_CELLS
+        pooled[_B_LINES] = pool(along, LINE_SHARPNESS)
+        return np.asarray(pooled)
 
     def probability(self, part: str, head: Head) -> float:
         return float(logistic(head.slope * float(self.pooled[PARTS.index(part)]) + head.offset))

@@ -23,7 +23,7 @@ from lungline.core.training.chest.example import (
     CONSOLIDATION,
     EFFUSION,
     PLEURA,
-    Example,
+    ChestExample,
     shown,
 )
 from lungline.core.training.chest.files import ChestFile, site_folds
@@ -70,7 +70,7 @@ def test_masks_move_with_the_picture(seed):
     pair, masks = np.full((96, 96, 2), 20, np.uint8), np.zeros((48, 48, 8), np.float32)
     pair[30:50, 28:48], masks[15:25, 14:24, CONSOLIDATION] = 200, 1
     masks[..., EFFUSION] = np.nan
-    row = shown(Example(pair, masks, np.zeros((48, 2))), 1, np.random.default_rng(seed))
+    row = shown(ChestExample(pair, masks, np.zeros((48, 2))), 1, np.random.default_rng(seed))
     cells = row["image"][..., 0].reshape(CELLS, 4, CELLS, 4).mean(axis=(1, 3))
     assert np.corrcoef(cells.ravel(), row["masks"][..., CONSOLIDATION].ravel())[0, 1] > 0.8
     np.testing.assert_array_equal(row["labels"], [0, 1, np.nan])

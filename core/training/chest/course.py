@@ -10,28 +10,28 @@ from lungline.core.inference.chest import EVEN
 from lungline.core.training.shared.fit import Batch
 from lungline.core.training.shared.losses import cross_entropy
 
-from .example import FINDINGS, PLEURA, Example, shown
+from .example import FINDINGS, PLEURA, ChestExample, shown
 
 # In the order of `PARTS`. Small things count for more, and more again where they are present.
 PART_WEIGHTS = np.array([0.5, 4, 0.7, 0.7, 3, 3, 2, 0.7], np.float32)
 PRESENT_WEIGHTS = np.array([0, 1, 0, 0.5, 0.5, 1, 0.5, 0], np.float32)
-# Until a network is calibrated, a frame's logit is this line through its pooled evidence.
-SLOPE, MIDDLE = 1.5, 1.5
+# Until a network is calibrated, each finding's logit is a line through its pooled evidence.
+SLOPES, MIDDLES = np.array([[1.2, 1.5, 1.5], [3.0, 1.5, 1.5]], np.float32)
 # How much a frame's call counts beside its maps: painted, and real for each finding.
-PAINTED_WEIGHT, REAL_WEIGHTS = 0.8, np.array([2.5, 1.2, 1.2], np.float32)
+PAINTED_WEIGHT, REAL_WEIGHTS = 0.8, np.array([1.4, 1.2, 1.2], np.float32)
 # How little a clip's label counts in a frame where the network rejects it.
 TOLERANCE = 0.5
 
 
-class Source(NamedTuple):
+class ExampleSource(NamedTuple):
     """Where examples come from, their share of a batch, and how far they are augmented."""
 
-    draw: Callable[[np.random.Generator], Example]
+    draw: Callable[[np.random.Generator], ChestExample]
     share: float
     reach: float
 
 
-def batch(sources: Sequence[Source], size: int, rng: np.random.Generator) -> Batch:
+def batch(sources: Sequence[ExampleSource], size: int, rng: np.random.Generator) -> Batch:
     """Each source gets its share of the batch, to within one example."""
     bounds = np.cumsum([source.share for source in sources])
     chosen = np.searchsorted(bounds / bounds[-1], (np.arange(size) + rng.random()) / size)
@@ -56,7 +56,7 @@ def loss(outputs: dict[str, Any], batch: dict[str, Any]) -> Any:
     found = ops.reshape(outputs["lines"], ops.shape(lines))
     total += ops.mean(ops.sum(cross_entropy(lines, found, 0.002) * known * [1.5, 0.7], axis=-1))
 
-    logits = SLOPE * (ops.take(outputs["logits"], FINDINGS, axis=1) - MIDDLE)
+    logits = (ops.take(outputs["logits"], FINDINGS, axis=1) - MIDDLES) * SLOPES
     labels, known = _known(batch["labels"])
     weights = PAINTED_WEIGHT + batch["real"][:, None] * (REAL_WEIGHTS - PAINTED_WEIGHT)
     missed = cross_entropy(ops.ones_like(logits), logits, 0.03)

@@ -35,7 +35,7 @@ def unknown(*shape: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Example:
+class ChestExample:
     """NaN is unknown throughout, and costs nothing in the loss.
 
     Attributes:
@@ -54,7 +54,7 @@ class Example:
     real: bool = False
 
     @classmethod
-    def not_lung(cls, pair: np.ndarray, view: View) -> "Example":
+    def not_lung(cls, pair: np.ndarray, view: View) -> "ChestExample":
         masks = np.zeros((MASK_SIZE, MASK_SIZE, len(PARTS)), np.float32)
         if view is View.OTHER_ORGAN:
             masks[..., [WALL, SHADOW, ORGAN]] = np.nan
@@ -68,7 +68,7 @@ def pleura_mask(depth: np.ndarray) -> np.ndarray:
     )
 
 
-def shown(example: Example, reach: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
+def shown(example: ChestExample, reach: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """The network's input and targets on another machine. `reach`, 0 to 1, is how unlike it is."""
     place = _random_placing(example, reach, rng)
     pair = _resample(example.pair, *place(_STEPS[None], _STEPS[:, None]))
@@ -96,7 +96,7 @@ def shown(example: Example, reach: float, rng: np.random.Generator) -> dict[str,
     }
 
 
-def _random_placing(example: Example, reach: float, rng: np.random.Generator) -> Placing:
+def _random_placing(example: ChestExample, reach: float, rng: np.random.Generator) -> Placing:
     """Another side, width, depth and thickness of wall, a little skewed as by an imperfect beam.
 
     Gives a function from places in the new picture to (u, v) in the old one. Other organs are

@@ -20,7 +20,7 @@ from lungline.core.training.shared.held_out import HeldOut, accuracy_figures
 
 from .example import INPUT
 from .files import FINDINGS
-from .scans import Mark, Scan
+from .scans import MarkedFrame, Scan
 
 PROTOCOL = "held out by patient or site"
 PLEURA_TOLERANCE = 0.03
@@ -52,7 +52,7 @@ class Tested:
         analysis, calibration = self.assessment.analysis, self.calibrations[finding]
         return HeldOut(finding, clip, self.network, analysis, calibration, PROTOCOL)
 
-    def read(self, mark: Mark) -> ChestFrame:
+    def read(self, mark: MarkedFrame) -> ChestFrame:
         return self.network.look(self.scan.held.served(mark.position, INPUT))
 
 
@@ -108,7 +108,7 @@ def _views(tested: Sequence[Tested]) -> Iterator[Figure]:
             yield share_figure(cohort, measure, refused, [each.patient for each in group])
 
 
-def pleura_error(frame: ChestFrame, mark: Mark) -> float:
+def pleura_error(frame: ChestFrame, mark: MarkedFrame) -> float:
     """From the point that is reported to the nearest drawn line, in heights of the picture."""
     if (point := pleura_point(frame.profile)) is None:
         return np.inf
@@ -134,7 +134,7 @@ def _pleura(tested: Sequence[Tested]) -> Iterator[Figure]:
         )
 
 
-def box_iou(frame: ChestFrame, mark: Mark, label: BoxLabel) -> float:
+def box_iou(frame: ChestFrame, mark: MarkedFrame, label: BoxLabel) -> float:
     """The surest box against the drawn box nearest to it. No box at all scores 0."""
     found = [each for each in frame.boxes(mark.beam, 0) if each.label == label]
     best = max(found, key=lambda each: each.confidence, default=None)

@@ -20,7 +20,7 @@ from lungline.core.training.shared.fit import Batch, Schedule, fit, predictor
 from lungline.core.training.shared.kept_models import kept_model
 from lungline.core.training.shared.networks import load_weights
 
-from .course import Source, batch, loss
+from .course import ExampleSource, batch, loss
 from .example import INPUT
 from .files import FINDINGS
 from .network import load_edges
@@ -31,28 +31,26 @@ from .sources import faint_lines, painted_on, real_sources, under_walls
 BATCH = 32
 # Each pool's maker, its size for each step of a fold's training, and how far it is augmented.
 POOLS: dict[str, tuple[Callable[[Sequence[Scan]], Maker | None], float, float]] = {
-    "simulated": (lambda _: simulated, 16, 0.45),
+    "simulated": (lambda _: simulated, 14, 0.45),
     "phantom": (lambda _: phantom, 0.3, 0.6),
     "not_a_scan": (lambda _: not_a_scan, 1.2, 0.15),
-    "painted_on": (painted_on, 8, 1.0),
-    "faint_lines": (faint_lines, 8, 0.1),
-    "under_walls": (under_walls, 2.5, 0.45),
+    "painted_on": (painted_on, 6, 1.0),
+    "faint_lines": (faint_lines, 6, 0.1),
+    "under_walls": (under_walls, 3, 0.45),
 }
 # Their shares of a batch, beside those of `real_sources`.
 PAINTED_MIX = {
-    "simulated": 4,
+    "simulated": 5.5,
     "phantom": 0.2,
     "not_a_scan": 0.6,
     "painted_on": 3.5,
-    "faint_lines": 5,
+    "faint_lines": 3.5,
     "under_walls": 2.5,
 }
 # The other stages' lengths, as multiples of a fold's.
-SIMULATED_STEPS, FINAL_STEPS = 3.0, 1.0
-SIMULATED_RATE, REAL_RATE, FINAL_RATE = 2e-3, 1e-3, 4e-4
-SCORED_FRAMES = 24
-# A frame is refused when another view is this much likelier than lung, in log-odds.
-VIEW_LIMIT = 0.0
+SIMULATED_STEPS, FINAL_STEPS = 2.5, 1.5
+SIMULATED_RATE, REAL_RATE, FINAL_RATE = 2e-3, 1e-3, 5e-4
+SCORED_FRAMES = 16
 
 
 @dataclass(frozen=True)
@@ -117,19 +115,21 @@ class ChestMaker:
 
         return batches
 
-    def _painted(self, files: frozenset[str], **counts: float) -> list[Source]:
+    def _painted(self, files: frozenset[str], **counts: float) -> list[ExampleSource]:
         sources = []
         for name, count in counts.items():
             makers, size, reach = POOLS[name]
             if make := makers(self.scans):
                 path = self.folder / f"{name}.npy"
                 pool = Pool(path, make, max(round(size * self.steps), 4), self.seed)
-                sources += [Source(draw, count, reach)] if (draw := pool.drawer(files)) else []
+                sources += (
+                    [ExampleSource(draw, count, reach)] if (draw := pool.drawer(files)) else []
+                )
         return sources
 
     def _card(self, scans: Sequence[Scan]) -> Card:
         head = Head((0, 1), slope=RAW_SLOPE, full_heat=(FULL_HEAT, FULL_HEAT))
-        limits = named_limits(np.full(len(REFUSALS), VIEW_LIMIT))
+        limits = named_limits(np.zeros(len(REFUSALS)))
         return Card(
             name=self.name,
             task="chest",

@@ -8,7 +8,7 @@ from huggingface_hub import hf_hub_download
 from keras import layers, ops
 from safetensors.numpy import load_file
 
-from lungline.core.inference.chest import BEAM_LINES, CELLS, PARTS
+from lungline.core.inference.chest import BEAM_LINES, CELLS, LINE_CELLS, LINE_SHARPNESS, PARTS
 from lungline.core.inference.view_check import REFUSALS
 
 Tensor = Any
@@ -49,13 +49,19 @@ def chest_network(image: Tensor) -> dict[str, Tensor]:
         "evidence": evidence,
         "lines": layers.Conv2D(2 * BEAM_LINES // CELLS, 1, name="lines", dtype="float32")(columns),
         "views": layers.Dense(1 + len(REFUSALS), name="views", dtype="float32")(scene),
-        "logits": LogMeanExp(name="logits", dtype="float32")(evidence),
+        "logits": PartLogits(name="logits", dtype="float32")(evidence),
     }
 
 
-class LogMeanExp(layers.Layer):
+class PartLogits(layers.Layer):
+    """`ChestFrame.pooled`, with gradients."""
+
     def call(self, maps: Tensor) -> Tensor:
-        return ops.logsumexp(maps, axis=(1, 2)) - float(np.log(maps.shape[1] * maps.shape[2]))
+        whole = ops.logsumexp(maps, axis=(1, 2)) - float(np.log(CELLS * CELLS))
+        index = PARTS.index("b_lines")
+        along = ops.mean(ops.top_k(ops.swapaxes(maps[..., index], 1, 2), LINE_CELLS)[0], axis=2)
+        best = ops.logsumexp(LINE_SHARPNESS * along, axis=1, keepdims=True) - float(np.log(CELLS))
+        return ops.where(np.arange(len(PARTS)) == index, best / LINE_SHARPNESS, whole)
 
 
 def load_edges(model: keras.Model) -> None:

@@ -21,10 +21,10 @@ from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.texture import centres
 from lungline.core.training.view.pools import POOLS, m_mode_sample, picture_size, random_scene
 
-from .example import A_LINES, B_LINES, INPUT, MASK_SIZE, PLEURA, Example, pleura_mask
+from .example import A_LINES, B_LINES, INPUT, MASK_SIZE, PLEURA, ChestExample, pleura_mask
 
 # Makes an example, and names the real file that it is painted on, or "" if there is none.
-Maker = Callable[[np.random.Generator], tuple[Example, str]]
+Maker = Callable[[np.random.Generator], tuple[ChestExample, str]]
 
 _RECORD = np.dtype(
     [
@@ -57,22 +57,22 @@ class Pool:
                 del records
         self._records = np.load(path, mmap_mode="r")
 
-    def drawer(self, files: frozenset[str]) -> Callable[[np.random.Generator], Example] | None:
+    def drawer(self, files: frozenset[str]) -> Callable[[np.random.Generator], ChestExample] | None:
         """Draws from the examples that hold no real picture but those of `files`, if any do."""
         allowed = np.flatnonzero(np.isin(self._records["sha256"], ["", *files]))
 
-        def draw(rng: np.random.Generator) -> Example:
+        def draw(rng: np.random.Generator) -> ChestExample:
             pair, masks, lines, view, _ = self._records[allowed[rng.integers(len(allowed))]]
-            return Example(pair, masks, lines, View(view))
+            return ChestExample(pair, masks, lines, View(view))
 
         return draw if len(allowed) else None
 
 
-def from_painted(painted: Painted) -> Example:
+def from_painted(painted: Painted) -> ChestExample:
     return _from_truth(painted.frame, painted.recent, painted.truth)
 
 
-def _from_truth(frame: np.ndarray, recent: np.ndarray, truth: Truth) -> Example:
+def _from_truth(frame: np.ndarray, recent: np.ndarray, truth: Truth) -> ChestExample:
     size = (MASK_SIZE, MASK_SIZE)
     halves = np.split(truth.masks, 2, axis=2)
     masks = np.dstack([cv2.resize(half, size, interpolation=cv2.INTER_AREA) for half in halves])
@@ -92,14 +92,14 @@ def _from_truth(frame: np.ndarray, recent: np.ndarray, truth: Truth) -> Example:
         masks[behind, B_LINES] = np.nan
         lines[airless[-1] & (lines[:, 1] < 0.3)] = np.nan
     view = View.LUNG if truth.is_lung else View.OTHER_ORGAN
-    return Example(np.dstack([frame, recent]), masks, lines.astype(np.float32), view)
+    return ChestExample(np.dstack([frame, recent]), masks, lines.astype(np.float32), view)
 
 
-def simulated(rng: np.random.Generator) -> tuple[Example, str]:
+def simulated(rng: np.random.Generator) -> tuple[ChestExample, str]:
     return from_painted(paint(rng, INPUT.size)), ""
 
 
-def phantom(rng: np.random.Generator) -> tuple[Example, str]:
+def phantom(rng: np.random.Generator) -> tuple[ChestExample, str]:
     """The teaching simulator's clips, which reach the network through a screen as real ones do."""
     scene = replace(random_scene(rng), white_lung=rng.random() < 0.15)
     if rng.random() < 0.2:
@@ -115,7 +115,7 @@ def phantom(rng: np.random.Generator) -> tuple[Example, str]:
     return _from_truth(samples[-1], np.mean(samples, axis=0).astype(np.uint8), truth), ""
 
 
-def not_a_scan(rng: np.random.Generator) -> tuple[Example, str]:
+def not_a_scan(rng: np.random.Generator) -> tuple[ChestExample, str]:
     """A probe in air, M-mode, or something that is not ultrasound."""
     kind = rng.random()
     if kind < 0.3:
@@ -131,7 +131,7 @@ def not_a_scan(rng: np.random.Generator) -> tuple[Example, str]:
         view, picture = View.NOT_ULTRASOUND, POOLS["not-ultrasound"][0](rng)
     picture = cv2.resize(picture, (INPUT.size, INPUT.size), interpolation=cv2.INTER_AREA)
     recent = cv2.blur(picture, (int(rng.integers(1, 9)), int(rng.integers(1, 4))))
-    return Example.not_lung(np.dstack([picture, recent]), view), ""
+    return ChestExample.not_lung(np.dstack([picture, recent]), view), ""
 
 
 def _form(rng: np.random.Generator) -> np.ndarray:

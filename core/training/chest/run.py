@@ -1,7 +1,7 @@
 """From labelled files to a finished, measured chest bundle."""
 
 import csv
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,8 @@ from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Output
 from lungline.core.inference.chest import ChestClassifier
-from lungline.core.inference.models import Models
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.inference.views import View
 from lungline.core.training.shared.calibration import Calibration, calibrate
 from lungline.core.training.shared.clip_picker import patient_weights
 from lungline.core.training.shared.export import copy_bundle
@@ -25,6 +26,7 @@ from lungline.core.training.shared.held_out import write_traces
 from lungline.core.training.shared.kept_models import run_folder
 
 from .card import described
+from .example import INPUT, VIEWS
 from .figures import Tested, real_figures
 from .files import FINDINGS, ChestFile, site_folds
 from .maker import ChestMaker
@@ -32,9 +34,11 @@ from .outlines import Outlined
 from .scans import Scan, load_scan
 from .simulated_figures import simulated_figures
 
-STEPS, FOLDS = 1000, 5
-# A B-line may show for a moment. The others last, and are asked for half a second in three.
-TAUS = {Finding.B_LINES: (2, 3), Finding.CONSOLIDATION: (10,), Finding.EFFUSION: (10,)}
+STEPS, FOLDS = 1200, 5
+# The share of a dataset's lung that the view check may refuse, and the least log-odds at which.
+LUNG_REFUSED, LOWEST_LIMIT = 0.02, -2.0
+# A B-line may last two frames. The others last, and are asked for half a second in three.
+TAUS = {Finding.B_LINES: (2,), Finding.CONSOLIDATION: (10,), Finding.EFFUSION: (10,)}
 
 
 def train_chest(
@@ -72,13 +76,25 @@ def train_chest(
     }
     final = maker.on_files("final", scans, list(bundles.values()))
 
-    models = {number: Models(bundle) for number, bundle in bundles.items()}
+    networks = {number: ChestClassifier(bundle) for number, bundle in bundles.items()}
+    odds = {
+        scan: _odds_of_another_organ(scan, networks[fold_of[scan.file]])
+        for scan in scans
+        if scan.file.is_labelled
+    }
+    final = _with_limit(final, odds)
+    models = {
+        n: Models(
+            *shipped_models().bundles,
+            _with_limit(bundle, {s: odds[s] for s in odds if fold_of[s.file] != n}),
+        )
+        for n, bundle in bundles.items()
+    }
     raw = {
         scan: _analysed(scan, models[fold_of[scan.file]], folder / "analyses")
         for scan in tqdm(scans, "Scoring held-out files", mininterval=1)
     }
     others = {n: _calibrations({s: raw[s] for s in scans if fold_of[s.file] != n}) for n in numbers}
-    networks = {number: ChestClassifier(bundle) for number, bundle in bundles.items()}
     tested = [
         Tested(scan, networks[fold_of[scan.file]], raw[scan], others[fold_of[scan.file]])
         for scan in scans
@@ -124,6 +140,23 @@ def _list_folds(path: Path, fold_of: dict[ChestFile, int]) -> None:
     with path.open("w", newline="", encoding="utf-8") as table:
         rows = [(f.clip.file, f.clip.sha256, f"fold-{n + 1}") for f, n in fold_of.items()]
         csv.writer(table).writerows([("file", "sha256", "model"), *rows])
+
+
+def _odds_of_another_organ(scan: Scan, network: ChestClassifier) -> float:
+    frames = range(0, len(scan), -(-len(scan) // 8))
+    logits = np.array([network.look(scan.held.served(i, INPUT)).view_logits for i in frames])
+    return float(np.median(logits[:, VIEWS.index(View.OTHER_ORGAN)] - logits[:, 0]))
+
+
+def _with_limit(bundle: Bundle, lung_odds: dict[Scan, float]) -> Bundle:
+    """Refuse other organs as readily as each dataset's lung allows."""
+    by_dataset = defaultdict(list)
+    for scan, odds in lung_odds.items():
+        by_dataset[scan.file.dataset].append(odds)
+    limit = max(np.quantile(odds, 1 - LUNG_REFUSED) for odds in by_dataset.values())
+    limits = bundle.card.settings["limits"] | {"other_organ": round(max(limit, LOWEST_LIMIT), 2)}
+    settings = bundle.card.settings | {"limits": {name: float(x) for name, x in limits.items()}}
+    return replace(bundle, card=replace(bundle.card, settings=settings))
 
 
 def _analysed(scan: Scan, models: Models, cache: Path) -> Analysis:

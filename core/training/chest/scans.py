@@ -21,7 +21,7 @@ from lungline.core.media.frame import Frame
 from lungline.core.training.shared.augment import MOVING_SHARE, probe_was_elsewhere
 from lungline.core.training.shared.clips import HELD_SIZE, MAX_FRAMES, TrainingClip
 
-from .example import B_LINES, FINDINGS, INPUT, MASK_SIZE, Example, unknown
+from .example import B_LINES, FINDINGS, INPUT, MASK_SIZE, ChestExample, unknown
 from .files import ChestFile
 from .outlines import Outlined
 
@@ -30,7 +30,7 @@ SAME_ANATOMY, SAME_LINES = 0.75, 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Mark:
+class MarkedFrame:
     """An outlined frame, its place among the held frames, and the beam that it was sampled in."""
 
     outlined: Outlined
@@ -42,16 +42,16 @@ class Mark:
 class Scan:
     file: ChestFile
     held: TrainingClip
-    marks: tuple[Mark, ...]
+    marks: tuple[MarkedFrame, ...]
 
     def __len__(self) -> int:
         return len(self.held.frames)
 
-    def marked(self, part: str) -> list[Mark]:
+    def marked(self, part: str) -> list[MarkedFrame]:
         marks = [mark for mark in self.marks if mark.outlined.shapes.get(part)]
         return [mark for mark in marks if (self._masks[mark][..., PARTS.index(part)] > 0.5).any()]
 
-    def like(self, mark: Mark, part: str, rng: np.random.Generator) -> int:
+    def like(self, mark: MarkedFrame, part: str, rng: np.random.Generator) -> int:
         """A frame that has this mark's outline of the part."""
         needed = SAME_LINES if part == PARTS[B_LINES] else SAME_ANATOMY
         return int(rng.choice(np.flatnonzero(self._likeness[mark] >= needed)))
@@ -63,10 +63,10 @@ class Scan:
             recent = probe_was_elsewhere(recent, rng)
         return cv2.merge([self.held.frames[frame], cv2.convertScaleAbs(recent, alpha=255)])
 
-    def example(self, frame: int, rng: np.random.Generator) -> Example:
+    def example(self, frame: int, rng: np.random.Generator) -> ChestExample:
         pair, labels = self.pair(frame, rng), self.file.labels
         if not self.file.is_lung:
-            return Example.not_lung(pair, View.OTHER_ORGAN)
+            return ChestExample.not_lung(pair, View.OTHER_ORGAN)
         masks = unknown(MASK_SIZE, MASK_SIZE, len(PARTS))
         for mark in sorted(self.marks, key=lambda mark: self._likeness[mark][frame]):
             if (likeness := self._likeness[mark][frame]) >= SAME_ANATOMY:
@@ -79,14 +79,14 @@ class Scan:
         lines, lit = unknown(BEAM_LINES, 2), masks[..., B_LINES]
         lines[(lit > 0.5).any(axis=0), 1] = 1
         lines[(lit == 0).all(axis=0)] = 0
-        return Example(pair, masks, lines, hints=(labels == 1).astype(np.float32), real=True)
+        return ChestExample(pair, masks, lines, hints=(labels == 1).astype(np.float32), real=True)
 
     @cached_property
-    def _masks(self) -> dict[Mark, np.ndarray]:
+    def _masks(self) -> dict[MarkedFrame, np.ndarray]:
         return {m: m.outlined.masks(m.beam, self.held.frames[m.position]) for m in self.marks}
 
     @cached_property
-    def _likeness(self) -> dict[Mark, np.ndarray]:
+    def _likeness(self) -> dict[MarkedFrame, np.ndarray]:
         size = (MASK_SIZE, MASK_SIZE)
         small = [cv2.resize(f, size, interpolation=cv2.INTER_AREA) for f in self.held.frames]
         inside = cv2.erode(small[0], np.ones((7, 7), np.uint8)) > 0
@@ -124,7 +124,7 @@ def load_scan(file: ChestFile, outlined: Sequence[Outlined], cache: Path) -> Sca
         return None
     at = [wanted.index(each.frame) for each in outlined]
     marks = (
-        Mark(each, int(positions[i]), Beam.from_dict(json.loads(beams[i])))
+        MarkedFrame(each, int(positions[i]), Beam.from_dict(json.loads(beams[i])))
         for each, i in zip(outlined, at, strict=True)
     )
     return Scan(file, TrainingClip(file.clip, frames), tuple(marks))

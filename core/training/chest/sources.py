@@ -18,7 +18,7 @@ from lungline.core.training.shared.clips import HELD_SIZE
 from lungline.core.training.shared.pleura import Pleura
 from lungline.core.training.view.pools import m_mode_sample
 
-from .course import Source
+from .course import ExampleSource
 from .example import (
     A_LINES,
     B_LINES,
@@ -27,14 +27,14 @@ from .example import (
     MASK_SIZE,
     PLEURA,
     SHADOW,
-    Example,
+    ChestExample,
     pleura_mask,
     unknown,
 )
 from .pools import Maker, from_painted
 from .scans import Scan
 
-Draw = Callable[[np.random.Generator], Example]
+Draw = Callable[[np.random.Generator], ChestExample]
 Scores = Callable[[Scan], tuple[np.ndarray, np.ndarray]]
 Pick = Callable[[np.random.Generator], Scan]
 
@@ -64,7 +64,7 @@ def picker(scans: Sequence[Scan]) -> Pick:
     return lambda rng: scans[int(np.searchsorted(bounds, rng.random() * bounds[-1]))]
 
 
-def real_sources(scans: Sequence[Scan], scores: Scores) -> list[Source]:
+def real_sources(scans: Sequence[Scan], scores: Scores) -> list[ExampleSource]:
     """`scores` gives some of a scan's frames, and the network's pooled evidence on them so far."""
     lungs = [scan for scan in scans if scan.file.is_lung]
 
@@ -74,7 +74,7 @@ def real_sources(scans: Sequence[Scan], scores: Scores) -> list[Source]:
     def telling(finding: int) -> Callable[[Pick], Draw]:
         """Multiple-instance learning: the frames most likely to earn a clip a positive call."""
 
-        def draw(scan: Scan, rng: np.random.Generator) -> Example:
+        def draw(scan: Scan, rng: np.random.Generator) -> ChestExample:
             frames, pooled = scores(scan)
             own = pooled[:, FINDINGS[finding]]
             keenness = 1.5 * (own - own.mean()) / (own.std() + 0.1)
@@ -84,7 +84,7 @@ def real_sources(scans: Sequence[Scan], scores: Scores) -> list[Source]:
         return lambda pick: lambda rng: draw(pick(rng), rng)
 
     def outlined(part: str) -> Callable[[Pick], Draw]:
-        def draw(scan: Scan, rng: np.random.Generator) -> Example:
+        def draw(scan: Scan, rng: np.random.Generator) -> ChestExample:
             marks = scan.marked(part)
             return scan.example(scan.like(marks[rng.integers(len(marks))], part, rng), rng)
 
@@ -97,19 +97,21 @@ def real_sources(scans: Sequence[Scan], scores: Scores) -> list[Source]:
         return [scan for scan in lungs if scan.file.labels[finding] == label]
 
     plan = [
-        (labelled(0, 1), telling(0), 5.0, 0.85),
-        (labelled(0, 0), telling(0), 3.5, 1.0),
+        (labelled(0, 1), telling(0), 4.0, 0.85),
+        (labelled(0, 0), telling(0), 3.0, 1.0),
         (labelled(1, 1), telling(1), 0.7, 0.8),
         (labelled(1, 0), telling(1), 0.6, 1.0),
         (labelled(2, 1), telling(2), 0.2, 0.8),
         (labelled(2, 0), telling(2), 0.3, 1.0),
         (lungs, unhinted(any_frame), 0.3, 1.0),
         ([s for s in lungs if _is_linear(s)], unhinted(outlined("pleura")), 1.0, 1.0),
-        ([scan for scan in scans if not scan.file.is_lung], any_frame, 1.7, 1.0),
+        ([scan for scan in scans if not scan.file.is_lung], any_frame, 2.0, 1.0),
     ]
-    for part, count in (("pleura", 0.8), ("b_lines", 0.8), ("consolidation", 1.5), ("effusion", 1)):
+    for part, count in (("pleura", 0.8), ("b_lines", 0.8), ("consolidation", 1.8), ("effusion", 1)):
         plan.append(([s for s in lungs if s.marked(part)], unhinted(outlined(part)), count, 1.0))
-    return [Source(draws(picker(among)), n, reach) for among, draws, n, reach in plan if among]
+    return [
+        ExampleSource(draws(picker(among)), n, reach) for among, draws, n, reach in plan if among
+    ]
 
 
 def painted_on(scans: Sequence[Scan]) -> Maker | None:
@@ -117,14 +119,16 @@ def painted_on(scans: Sequence[Scan]) -> Maker | None:
     clear = [scan for scan in scans if scan.marked("pleura") and _is_clear(scan)]
     pick = picker(clear)
 
-    def make(rng: np.random.Generator) -> tuple[Example, str]:
+    def make(rng: np.random.Generator) -> tuple[ChestExample, str]:
         scan = pick(rng)
         mark = scan.marked("pleura")[0]
         real = scan.example(scan.like(mark, "pleura", rng), rng)
         frame, recent = cv2.split(cv2.resize(real.pair, _SIZE, interpolation=cv2.INTER_AREA))
         if rng.random() < 0.01:
             sweep = cv2.resize(m_mode_sample(scan.held.frames, rng), _SIZE)
-            return Example.not_lung(cv2.merge([sweep, sweep]), View.M_MODE), scan.file.clip.sha256
+            return ChestExample.not_lung(
+                cv2.merge([sweep, sweep]), View.M_MODE
+            ), scan.file.clip.sha256
         case = list(PAINTED_ON)[rng.choice(len(PAINTED_ON), p=list(PAINTED_ON.values()))]
         depth = mark.outlined.pleura(mark.beam, INPUT.size)
         if case in (Case.CONSOLIDATION, Case.EFFUSION, Case.LUNG_BASE):
@@ -146,7 +150,7 @@ def faint_lines(scans: Sequence[Scan]) -> Maker | None:
     clear = [scan for scan in scans if scan.marked("pleura") and _is_clear(scan)]
     pick = picker(clear)
 
-    def make(rng: np.random.Generator) -> tuple[Example, str]:
+    def make(rng: np.random.Generator) -> tuple[ChestExample, str]:
         scan = pick(rng)
         mark = scan.marked("pleura")[0]
         frame, depth = scan.like(mark, "pleura", rng), mark.outlined.pleura(mark.beam, HELD_SIZE)
@@ -165,7 +169,7 @@ def faint_lines(scans: Sequence[Scan]) -> Maker | None:
         masks[..., B_LINES] = wide * (depth_below(depth, MASK_SIZE) > 0) * inside
         masks[:, shown > 0.9, PLEURA] = pleura_mask(depth)[:, shown > 0.9]
         pair = cv2.merge([painted.sample, painted.recent])
-        return Example(pair, masks, painted.profile[:, :2]), scan.file.clip.sha256
+        return ChestExample(pair, masks, painted.profile[:, :2]), scan.file.clip.sha256
 
     return make if clear else None
 
@@ -182,7 +186,7 @@ def under_walls(scans: Sequence[Scan]) -> Maker | None:
                 walls[scan] = np.pad(wall, [(0, len(frame) - len(wall)), (0, 0)], "reflect")
     pick = picker(list(walls))
 
-    def make(rng: np.random.Generator) -> tuple[Example, str]:
+    def make(rng: np.random.Generator) -> tuple[ChestExample, str]:
         scan = pick(rng)
         painted = paint(rng, INPUT.size, kind=BeamKind.LINEAR, wall=walls[scan])
         return from_painted(painted), scan.file.clip.sha256
