@@ -255,7 +255,9 @@ Finding.CONSOLIDATION = Finding(
     rule=InWindow(),
     overlay=Overlay.BOXES,
 ).declare()
-Finding.EFFUSION = Finding("effusion", label="Effusion", colour="#56B4E9", keys=("", "e")).declare()
+Finding.EFFUSION = Finding(
+    "effusion", label="Effusion", colour="#56B4E9", keys=("", "e"), rule=InWindow()
+).declare()
 Finding.SLIDING = Finding(
     "sliding",
     label="Sliding",
@@ -272,6 +274,7 @@ Finding.AERATION = Finding(
     scale=Scale.GRADE,
     levels=("0", "1", "2", "3"),
     keys=("l",) * 4,
+    derived=Derived((Step(3, "consolidation"), Step(2, "confluent"), Step(1, "line_count", 3))),
 ).declare()
 Finding.B_LINE_COUNT = Finding(
     "b_line_count",
