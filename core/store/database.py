@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from lungline.core.clinical.names import name_key
 from lungline.core.errors import LunglineError
 
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -106,8 +107,7 @@ class Database:
             closing(sqlite3.connect(self.path, _WAIT_FOR_LOCK_S, isolation_level=None)) as db,
         ):
             db.row_factory = sqlite3.Row
-            # SQLite's own case folding knows only ASCII.
-            db.create_function("casefold", 1, str.casefold, deterministic=True)
+            db.create_function("name_key", 1, name_key, deterministic=True)
             # Deleted rows are overwritten, and sorting never spills into the shared temp folder.
             db.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"

@@ -16,7 +16,7 @@ _SEEN = f"""
     SELECT 1 FROM clips JOIN exposures
     ON clip IN (substr(id, 1, {_DIGITS}), substr(origin, 1, {_DIGITS}))
     WHERE coalesce(origin, id) = (SELECT coalesce(origin, id) FROM clips WHERE id = :clip)
-    AND (casefold(reader) IN (casefold(:reader), '') OR browser = nullif(:browser, ''))"""
+    AND (name_key(reader) IN (name_key(:reader), '') OR browser = nullif(:browser, ''))"""
 
 
 class Exposures:

@@ -15,6 +15,10 @@ from .database import Database
 _NEEDS_ID = "A patient needs an ID."
 
 
+class SharedIdError(LunglineError):
+    """A typed ID fits more than one patient."""
+
+
 class Patients:
     """A record lasts for as long as a clip or an exam is filed under it."""
 
@@ -83,7 +87,7 @@ def called(db: sqlite3.Connection, text: str) -> Patient | None:
         return _patient(row)
     if several := with_id(db, text):
         labels = " or ".join(f"“{patient.label}”" for patient in several)
-        raise LunglineError(f"More than one patient has the ID {text}. Say which: {labels}.")
+        raise SharedIdError(f"More than one patient has the ID {text}. Say which: {labels}.")
     # "1001 (North)" still means its patient when nobody else has that ID any more.
     return next((p for p in with_id(db, text.rpartition(" (")[0]) if p.goes_by(text)), None)
 

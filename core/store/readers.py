@@ -90,7 +90,6 @@ def _current(db: sqlite3.Connection, typed: str) -> str:
 
 
 def _replace(db: sqlite3.Connection, old: str, new: str) -> None:
-    db.create_function("name_key", 1, name_key, deterministic=True)
     for table, column in [("readers", "name"), *name_columns(db)]:
         query = f"UPDATE OR REPLACE {table} SET {column} = ? WHERE name_key({column}) = ?"
         db.execute(query, (new, name_key(old)))

@@ -6,9 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.zones import Protocol
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
-from tests.browser.bedside import read_as, settle
+from lungline.core.workflows.door.actor import code_name
+from tests.browser.bedside import choose, read_as, settle
 from tests.browser.namespace import wait_until
 from tests.browser.player import PlayerPage
 from tests.browser.tuning import TunePage
@@ -110,6 +113,40 @@ def test_an_open_tab_follows_blinding_that_another_tab_switched_on(page, app, ne
     expect(page.get_by_text("Save a reading to see")).to_be_visible()
     settle(page)
     assert "Cov_" not in page.content()
+
+
+def test_no_page_sends_a_blinded_readers_browser_a_name_or_an_answer(page, app, library, new_clip):
+    placed, unplaced = new_clip(), new_clip()
+    exam = library.exams.create("Cov_ward", Protocol.EIGHT, note="Cov_note")
+    library.exams.assign(exam, {Protocol.EIGHT.zones[0]: placed})
+    for clip_id, reader in itertools.product((placed, unplaced), ("Halvard", "Ivonne")):
+        library.readings.add(Reading(clip_id, reader, {"b_lines": True}, note="Cov_opinion"))
+    door, sent = read_as(page, app, "Jo"), []
+    door.me.set_blinded(True)
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda data: sent.append(data)))
+
+    def visit(address, *labels):
+        page.goto(f"{app.url}/{address}")
+        settle(page)
+        for label in labels:
+            control = page.get_by_role("tab", name=label).or_(page.get_by_role("radio", name=label))
+            control.first.click()
+            expect(control.first).to_have_attribute(
+                "aria-selected" if address == "library" else "aria-checked", "true"
+            )
+            settle(page)
+        expect(page.get_by_test_id("stException")).to_have_count(0)
+
+    visit(f"?clip={unplaced}")
+    visit("library", "Labels", "Reader agreement", "Patients and readers")
+    visit(f"exam?exam={exam.id}", "Clips", "Summary", "Compare")
+    visit("learn?section=Quiz")
+    visit("live")
+    choose(page, "Source", "Library clip")
+    settle(page)
+    assert code_name(unplaced).encode() in b"".join(sent)
+    assert [secret for secret in (b"Cov_", b"Halvard", b"Ivonne") if secret in b"".join(sent)] == []
+    assert door.me.reads_blinded(placed) and door.me.reads_blinded(unplaced)
 
 
 def test_tune_lists_no_clip_to_a_blinded_reader(page, app, library):

@@ -1,6 +1,9 @@
 """Doors as browsers with no sign-in get them."""
 
+import inspect
+
 from lungline.core.workflows.door import Door, Visitor
+from lungline.core.workflows.door.access import Access
 
 
 def door_at(home, browser="first", name=None, blinded=None):
@@ -10,6 +13,19 @@ def door_at(home, browser="first", name=None, blinded=None):
     if blinded is not None:
         door.me.set_blinded(blinded)
     return door
+
+
+def groups(door):
+    public = (getattr(door, name) for name in dir(door) if not name.startswith("_"))
+    return [each for each in public if not inspect.ismethod(each)]
+
+
+def operations(door):
+    for group in groups(door):
+        assert isinstance(group, Access)
+        for name, member in vars(type(group)).items():
+            if not name.startswith("_") and inspect.isfunction(member):
+                yield getattr(group, name)
 
 
 def has_seen(library, clip_id, reader):

@@ -1,6 +1,5 @@
 """What the door hands to whom, and when a reading counts as blinded."""
 
-import inspect
 import io
 import pickle
 
@@ -11,10 +10,10 @@ from lungline.core.errors import LunglineError
 from lungline.core.evaluation.cohort_sources import reference_cohort
 from lungline.core.paths import ROOT
 from lungline.core.workflows.door import Door, Visitor
-from lungline.core.workflows.door.access import Access, Act
+from lungline.core.workflows.door.access import Act
 from lungline.core.workflows.door.actor import BlindedError, code_name
 from lungline.core.workflows.door.worklist import CallFilter, Order, Query
-from tests.store.doors import door_at, has_seen
+from tests.store.doors import door_at, groups, has_seen, operations
 from tests.store.made import add_scored, insert_clip, still
 
 B_LINES = Finding.B_LINES
@@ -26,19 +25,10 @@ def clips(library, models):
     return [add_scored(library, models, f"Cov_{i}", 0.9, patient="Cov_ward") for i in range(3)]
 
 
-def operations(door):
-    for group in vars(door).values():
-        if isinstance(group, Access):
-            for name, member in vars(type(group)).items():
-                if not name.startswith("_") and inspect.isfunction(member):
-                    yield getattr(group, name)
-
-
 def test_every_method_of_the_door_passes_its_check(library):
     door = Door.open()
-    assert all(isinstance(v, Access) for k, v in vars(door).items() if not k.startswith("_"))
     assert [each.__qualname__ for each in operations(door) if not hasattr(each, "act")] == []
-    for group in filter(lambda each: isinstance(each, Access), vars(door).values()):
+    for group in groups(door):
         assert all(name.startswith("_") for name in vars(group))
 
 

@@ -8,7 +8,9 @@ Nothing that it returns leads back to the store. `access.py` says how to add an 
 """
 
 import getpass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lungline.core.store.clips import ClipRecord
 from lungline.core.store.library import Library
@@ -25,9 +27,11 @@ from .models import ModelAccess
 from .patients import PatientAccess
 from .presets import PresetAccess
 from .readings import ReadingAccess
-from .teaching import TeachingAccess
-from .tuning import TuningAccess
 from .worklist import WorklistAccess
+
+if TYPE_CHECKING:
+    from .teaching import TeachingAccess
+    from .tuning import TuningAccess
 
 __all__ = ["ClipRecord", "Door", "Visitor"]
 
@@ -39,6 +43,7 @@ class Door:
         self._library, self._worker = library, worker
         own = library if visitor.is_local else library.for_user(visitor.account)
         actor = Actor(own, visitor)
+        self._parts = own, actor
         self.me = Me(own, actor)
         self.clips = ClipAccess(own, actor)
         self.intake = IntakeAccess(own, actor)
@@ -47,11 +52,22 @@ class Door:
         self.patients = PatientAccess(own, actor)
         self.exams = ExamAccess(own, actor)
         self.worklist = WorklistAccess(own, actor)
-        self.tuning = TuningAccess(own, actor)
         self.presets = PresetAccess(own, actor)
         self.models = ModelAccess(own, actor)
-        self.teaching = TeachingAccess(own, actor)
         self.jobs = JobAccess(own, actor, worker)
+
+    # These two are slow to import, and neither the first page nor most commands need them.
+    @cached_property
+    def tuning(self) -> "TuningAccess":
+        from .tuning import TuningAccess
+
+        return TuningAccess(*self._parts)
+
+    @cached_property
+    def teaching(self) -> "TeachingAccess":
+        from .teaching import TeachingAccess
+
+        return TeachingAccess(*self._parts)
 
     @classmethod
     def open(cls, home: Path | None = None) -> "Door":

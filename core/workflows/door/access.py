@@ -10,15 +10,23 @@ from enum import StrEnum, auto
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from lungline.core.errors import LunglineError
+from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.inference.bundle import BundleError
 from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
 from lungline.core.store.library import Library
+from lungline.core.store.patients import SharedIdError
 
 from .actor import Actor
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+
+# The errors that name a file or a patient, and what a blinded reader is told instead.
+_NAMELESS: dict[type[LunglineError], str] = {
+    MediaError: "This clip cannot be shown. Switch Blinded off to see why.",
+    ConflictError: "That was changed elsewhere. Look at it again.",
+    SharedIdError: "More than one patient has that ID. Switch Blinded off to choose.",
+}
 
 
 class Act(StrEnum):
@@ -63,11 +71,10 @@ def operation(
                 actor.require_unblinded()
             try:
                 return method(self, *arguments, **options)
-            except MediaError:
-                if actor.blinded:  # The message names the file.
-                    raise MediaError(
-                        "This clip cannot be shown. Switch Blinded off to see why."
-                    ) from None
+            except LunglineError as error:
+                for kind, nameless in _NAMELESS.items():
+                    if isinstance(error, kind) and actor.blinded:
+                        raise kind(nameless) from None
                 raise
 
         vars(guarded)["act"] = act

@@ -3,7 +3,6 @@
 from collections.abc import Sequence, Set
 from dataclasses import replace
 from random import Random
-from typing import TYPE_CHECKING
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
@@ -11,14 +10,13 @@ from lungline.core.evaluation.cohort import Cohort
 from lungline.core.inference.analysis import Analysis
 from lungline.core.store.quiz import Answer, Basis, ClipSet, QuizAnswers
 from lungline.core.workflows.teaching import held_out
+from lungline.core.workflows.teaching.example_choice import real_example
 from lungline.core.workflows.teaching.examples import Example, Opinion, labelled_examples, opinion
+from lungline.core.workflows.teaching.lessons import Pick
 from lungline.core.workflows.teaching.progress import results_csv
 from lungline.core.workflows.teaching.quiz import Item, next_item
 
 from .access import Access, Act, operation
-
-if TYPE_CHECKING:
-    from lungline.core.workflows.teaching.lessons import Pick
 
 __all__ = ["Answer", "Basis", "ClipSet", "TeachingAccess"]
 
@@ -47,9 +45,7 @@ class TeachingAccess(Access):
         return self._revealed(next((each[clip_id] for each in sets if clip_id in each), None))
 
     @operation(Act.VIEW)
-    def best_example(self, finding: Finding, pick: "Pick", prefer: Sequence[str]) -> Example | None:
-        from lungline.core.workflows.teaching.example_choice import real_example  # slow to import
-
+    def best_example(self, finding: Finding, pick: Pick, prefer: Sequence[str]) -> Example | None:
         examples = [e for each in self._examples(finding).values() for e in each.values()]
         found = real_example(self._library, self._models(), finding, pick, prefer, examples)
         return self._revealed(found)

@@ -12,7 +12,10 @@ from lungline.core.inference.assessment import Assessment
 from lungline.core.reports.exam.captions import LEGEND
 from lungline.core.workflows.door.exams import OpenExam, ZoneView
 from lungline.pages.components.common.finding_card import finding_card
-from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
+from lungline.pages.components.common.page import (
+    errors_as_messages,
+    redraw_if_stale,
+)
 from lungline.pages.components.common.reading_form import reading_form
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
@@ -121,6 +124,7 @@ def _empty_zone(opened: OpenExam, zone: Zone) -> None:
 @errors_as_messages()
 def _player(clip_id: str, model: Assessment, blinded: bool) -> None:
     """Choosing an M-mode line reruns only this."""
+    redraw_if_stale()
     redraw_if_stale()
     player(
         library_source(clip_id),

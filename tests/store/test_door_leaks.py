@@ -1,0 +1,122 @@
+"""Every viewing operation of the door, searched through for what must not come out of it."""
+
+import gc
+import inspect
+import types
+from contextlib import suppress
+
+import pytest
+
+from lungline.core.clinical.calls import Call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.zones import Protocol
+from lungline.core.errors import LunglineError
+from lungline.core.evaluation.cohort_sources import reference_cohort
+from lungline.core.inference.analysis import Analysis
+from lungline.core.store.database import Database
+from lungline.core.store.quiz import ClipSet
+from lungline.core.workflows.door.access import Act
+from lungline.core.workflows.door.worklist import Query
+from lungline.core.workflows.teaching.examples import Example
+from lungline.core.workflows.teaching.lessons import Pick
+from tests.store.doors import door_at, has_seen, operations
+from tests.store.made import BEAM, video
+
+SECRET = "Secret"
+# These take what another operation has already handed out.
+FOLLOW_UPS = {"opinion", "owns"}
+
+
+@pytest.fixture
+def arguments(library, models):
+    """By name, for any operation. Every name and note in the library holds the secret."""
+    clip = library.add_file(video(), f"{SECRET}_R1.mp4", patient=f"{SECRET} patient")
+    library.corrections.set_mask(clip.id, BEAM)
+    library.corrections.set_override(clip.id, True, "Ben", f"{SECRET} reason")
+    library.analysis(clip.id, models)
+    exam = library.exams.create(clip.patient, Protocol.EIGHT, note=f"{SECRET} note")
+    exam = library.exams.assign(exam, {Protocol.EIGHT.zones[0]: clip.id})
+    for reader in ("Ben", "Cy"):
+        library.readings.add(Reading(clip.id, reader, {"b_lines": True}, note=f"{SECRET} view"))
+    case = reference_cohort(Finding.B_LINES).cases[0]
+    return {
+        **{"clip_id": clip.id, "clip_ids": [clip.id], "exam_id": exam.id, "exam": exam},
+        **{"finding": Finding.B_LINES, "query": Query(finding=Finding.B_LINES), "loop": False},
+        **{
+            "protocol": Protocol.EIGHT,
+            "points": {f: models.default_point(f) for f in models.findings},
+        },
+        **{"first": "Ben", "second": "Cy", "reader": "Ben", "name": "any"},
+        **{"text": clip.patient, "label": clip.patient, "case": case, "cases": [case]},
+        **{"clip_set": ClipSet.LIBRARY, "skipped": set(), "pick": Pick.PRESENT, "prefer": ()},
+    }
+
+
+def viewings(door, arguments):
+    """Each operation's name, and every object in what it returns or raises."""
+    for operation in operations(door):
+        if operation.act in (Act.VIEW, Act.EXPORT) and operation.__name__ not in FOLLOW_UPS:
+            parameters = inspect.signature(operation).parameters.values()
+            needed = {p.name: arguments[p.name] for p in parameters if p.default is p.empty}
+            try:
+                result = operation(**needed)
+            except LunglineError as error:
+                result = str(error)
+            yield operation.__qualname__, list(contents(result))
+            with suppress(AttributeError):
+                result.close()
+
+
+def contents(result):
+    seen, waiting = set(), [result]
+    while waiting:
+        each = waiting.pop()
+        if id(each) not in seen and not isinstance(each, (type, types.ModuleType)):
+            seen.add(id(each))
+            yield each
+            is_function = isinstance(each, types.FunctionType)
+            waiting += list(each.__closure__ or ()) if is_function else gc.get_referents(each)
+
+
+def is_answer(each):
+    return isinstance(each, (Call, Reading, Example)) or (isinstance(each, Analysis) and each.p)
+
+
+def test_a_blinded_reader_is_handed_no_name_and_no_answer(library, arguments):
+    door = door_at(None, name="Ann", blinded=True)
+    for name, objects in viewings(door, arguments):
+        assert not [each for each in objects if isinstance(each, str) and SECRET in each], name
+        assert not list(filter(is_answer, objects)), name
+    assert door.me.reads_blinded(arguments["clip_id"])
+
+
+def test_whoever_is_handed_an_answer_has_seen_it_and_nobody_is_handed_the_store(library, arguments):
+    answering, naming = [], []
+    for name, objects in viewings(door_at(None, name="Ann"), arguments):
+        assert not [each for each in objects if isinstance(each, Database)], name
+        naming += [name] * any(isinstance(each, str) and SECRET in each for each in objects)
+        if any(map(is_answer, objects)):
+            answering.append(name)
+            assert has_seen(library, arguments["clip_id"], "Ann"), name
+        library.database.execute("DELETE FROM exposures")
+    assert {"ClipAccess.view", "ExamAccess.open", "ReadingAccess.of_clip"} <= {*answering} & {
+        *naming
+    }
+
+
+def test_a_conflict_names_no_patient_to_a_blinded_reader(library, arguments):
+    door, exam = door_at(None, name="Ann", blinded=True), arguments["exam"]
+    seen = door.exams.get(exam.id)
+    library.exams.edit(exam, patient=f"Other {SECRET}", examined_at=exam.examined_at, note="")
+    with pytest.raises(LunglineError, match="changed elsewhere") as error:
+        door.exams.assign(seen, {Protocol.EIGHT.zones[0]: None})
+    assert SECRET not in str(error.value)
+
+
+def test_what_a_reader_has_seen_follows_them_into_a_merge(library, arguments):
+    other = library.add_file(video(1), "other.mp4").id
+    door = door_at(None, name="ben")
+    door.clips.view(other)
+    door.readings.merge_readers("Ben", "Cy")
+    assert has_seen(library, other, "Cy")
