@@ -37,13 +37,17 @@ def menu(page):
     return page.locator(".st-key-reader").get_by_role("button")
 
 
+def name_box(page):
+    return page.locator(".st-key-reader_name input")
+
+
 def say_name(page, name):
     settle(page)
     menu(page).click()
-    page.get_by_placeholder("Name or initials").fill(name)
+    name_box(page).fill(name)
     page.keyboard.press("Enter")
     expect(menu(page)).to_contain_text(name)
-    expect(page.get_by_placeholder("Name or initials")).to_be_hidden()
+    expect(name_box(page)).to_be_hidden()
 
 
 def switch_blinded_on(page):
@@ -58,7 +62,7 @@ def read(page, library, clip_id, reader):
     expect(form).to_have_attribute("data-clip", clip_id)
     expect(page.get_by_text("Save a reading to see")).to_be_visible()
     settle(page)
-    form.get_by_role("button", name="A-lines").click()
+    form.get_by_role("button", name="Nothing else seen").click()
     form.get_by_role("button", name="Save").click()
     expect(PlayerPage(page).card()).to_be_visible()
     return library.readings.latest(clip_id, reader).blinded
