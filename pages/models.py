@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from lungline.pages.components.common.page import page
+from lungline.pages.components.common.page import errors_as_messages, page
 from lungline.pages.components.common.preset_list import preset_list
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
@@ -18,7 +18,9 @@ with page("Models"):
     if set(registry.chosen()) - {bundle.folder for bundle in listing.bundles}:
         st.error("A model that was chosen is missing or damaged, so no clip can be analysed.")
         st.button(
-            "Go back to the shipped models", type="primary", on_click=registry.choose_defaults
+            "Go back to the shipped models",
+            type="primary",
+            on_click=errors_as_messages()(registry.choose_defaults),
         )
 
     classifiers_first = sorted(listing.bundles, key=lambda bundle: not bundle.card.findings)

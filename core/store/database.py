@@ -18,6 +18,7 @@ RESERVE = "reserve"
 _WAIT_FOR_LOCK_S = 60
 _RESERVE_BYTES = 2**20
 _DISK_FULL = "The disk is full. Everything saved before is safe; free some space and try again."
+_NOT_WRITTEN = "The library could not be written to. Its disk or your quota may be full."
 _READ_ONLY = "The library is read-only, so nothing can be saved or deleted. You can still look."
 
 
@@ -128,6 +129,8 @@ def storage_errors() -> Iterator[None]:
             raise LunglineError("That clip is no longer in the library.") from error
         if code == "SQLITE_FULL":
             raise DiskFullError(_DISK_FULL) from error
+        if code == "SQLITE_IOERR_WRITE":  # which is how SQLite reports a spent quota
+            raise DiskFullError(_NOT_WRITTEN) from error
         if code.startswith("SQLITE_READONLY"):
             raise StoreError(_READ_ONLY) from error
         raise StoreError(f"The library's database cannot be used: {error}.") from error

@@ -100,7 +100,7 @@ class Presets:
 
     def activate(self, finding: Finding, name: str | None) -> None:
         """Choose the preset that pages start from; None goes back to the model's default."""
-        self._settings.set(_active_key(finding), name)
+        self._settings.set_or_remember(_active_key(finding), name)
 
     def active(self, finding: Finding) -> Preset | None:
         """The chosen preset, whichever model it is for. `Library.point` checks that it applies."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.zones import Protocol
 from lungline.core.paths import ROOT
 from lungline.core.store.database import StoreError
 from lungline.core.store.library import Library
@@ -35,6 +36,7 @@ def on_a_small_disk(disk):
     library = Library.open(disk / "home")
     clips = [library.add_file(still(seed), f"{seed}.png").id for seed in range(4)]
     door_at(library.home, "other", "Ben").clips.view(clips[0])
+    exam = library.exams.create("Bed 1", Protocol.EIGHT)
 
     fill(disk)
     door = door_at(library.home, name="Ann")
@@ -42,6 +44,9 @@ def on_a_small_disk(disk):
     assert has_seen(library, clips[1], "Ann")
     with pytest.raises(StoreError, match="disk is full"):
         Worker(library).work()
+    fill(disk)
+    door.exams.delete(exam)
+    assert door.exams.all() == []
     fill(disk)
     door.clips.delete([clips.pop(0), clips.pop()])
     assert library.clips.count() == len(list(library.files.folder.iterdir())) == 2

@@ -14,6 +14,7 @@ from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.inference.bundle import BundleError
 from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
+from lungline.core.store.database import DiskFullError
 from lungline.core.store.library import Library
 from lungline.core.store.patients import SharedIdError
 
@@ -71,6 +72,11 @@ def operation(
                 actor.require_unblinded()
             try:
                 return method(self, *arguments, **options)
+            except DiskFullError:
+                if act is not Act.DELETE:
+                    raise
+                with self._library.database.reserve_freed():
+                    return method(self, *arguments, **options)
             except LunglineError as error:
                 for kind, nameless in _NAMELESS.items():
                     if isinstance(error, kind) and actor.blinded:

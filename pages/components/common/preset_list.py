@@ -4,6 +4,7 @@ import streamlit as st
 
 from lungline.core.clinical.findings import Finding
 
+from .page import errors_as_messages
 from .resources import door
 from .text import plain
 
@@ -11,6 +12,7 @@ from .text import plain
 def preset_list(finding: Finding, model_version: str) -> None:
     """Each preset with what it was chosen on, and whether it applies to that model."""
     presets = door().presets
+    delete = errors_as_messages()(presets.delete)
     saved, active = presets.all(finding), presets.active(finding)
     if not saved:
         st.caption(f"No preset for {finding.noun} yet. Save one on the Tune page.")
@@ -35,5 +37,5 @@ def preset_list(finding: Finding, model_version: str) -> None:
         else:
             row.button("Use", f"{key}_use", on_click=presets.activate, args=which)
         row.popover("Delete", key=f"{key}_ask").button(
-            f"Delete “{plain(preset.name)}”", f"{key}_delete", on_click=presets.delete, args=which
+            f"Delete “{plain(preset.name)}”", f"{key}_delete", on_click=delete, args=which
         )
