@@ -75,18 +75,22 @@ class Readings:
             raise ConflictError(f"The reference was changed elsewhere, to {self.reference}.")
         self._settings.set("reference", json.dumps(asdict(reference)))
 
-    def verdicts(self, finding: Finding, reference: Reference | None = None) -> dict[str, Verdict]:
-        """For each clip on which anyone has given this finding an answer."""
+    def verdicts(
+        self, finding: Finding, reference: Reference | None = None, among: list[str] | None = None
+    ) -> dict[str, Verdict]:
+        """For each clip, or each `among` these, on which anyone has answered for this finding."""
         reference = reference or self.reference
         votes = defaultdict(list)
+        counted = "(blinded OR ruling)" if reference.blinded_only else "1"
+        if among is not None:
+            counted += " AND clip_id IN (SELECT value FROM json_each(:among))"
         with self._database.read() as db:
             reference = replace(reference, reader=known_as(db, reference.reader or "") or None)
             for clip_id, *vote in db.execute(
                 "SELECT clip_id, reader, json_extract(answers, '$.' || :key) AS answer,"
                 " instr(doubtful, json_quote(:key)) > 0, ruling FROM readings"
-                f" WHERE {last('blinded OR ruling' if reference.blinded_only else '1')}"
-                " AND (answer IS NOT NULL OR inadequate)",
-                {"key": finding.key},
+                f" WHERE {last(counted)} AND (answer IS NOT NULL OR inadequate)",
+                {"key": finding.key, "among": json.dumps(among)},
             ):
                 votes[clip_id].append(Vote(*vote))
         verdict = cache(reference.verdict)

@@ -18,6 +18,7 @@ from lungline.core.store.database import Database
 from lungline.core.store.quiz import ClipSet
 from lungline.core.workflows.door.access import Act
 from lungline.core.workflows.door.worklist import Query
+from lungline.core.workflows.library_cohort import library_cohort
 from lungline.core.workflows.teaching.examples import Example
 from lungline.core.workflows.teaching.lessons import Pick
 from tests.store.doors import door_at, has_seen, operations
@@ -39,6 +40,7 @@ def arguments(library, models):
     exam = library.exams.assign(exam, {Protocol.EIGHT.zones[0]: clip.id})
     for reader in ("Ben", "Cy"):
         library.readings.add(Reading(clip.id, reader, {"b_lines": True}, note=f"{SECRET} view"))
+    library.add_file(video(2), f"{SECRET} unlabelled.mp4")
     case = reference_cohort(Finding.B_LINES).cases[0]
     return {
         **{"clip_id": clip.id, "clip_ids": [clip.id], "exam_id": exam.id, "exam": exam},
@@ -49,7 +51,13 @@ def arguments(library, models):
         },
         **{"first": "Ben", "second": "Cy", "reader": "Ben", "name": "any"},
         **{"text": clip.patient, "label": clip.patient, "case": case, "cases": [case]},
-        **{"clip_set": ClipSet.LIBRARY, "skipped": set(), "pick": Pick.PRESENT, "prefer": ()},
+        **{
+            "clip_set": ClipSet.LIBRARY,
+            "skipped": set(),
+            "cohort": library_cohort(library, Finding.B_LINES, models),
+            "pick": Pick.PRESENT,
+            "prefer": (),
+        },
     }
 
 

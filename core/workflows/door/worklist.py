@@ -160,9 +160,10 @@ class WorklistAccess(Access):
     def _answered(self, query: Query, clips: Sequence[ClipRecord]) -> list[Row]:
         library, finding, models = self._library, query.finding, self._models()
         point = library.point(finding, models).point
-        calls = library.traces.calls(finding, models.key, point, (clip.id for clip in clips))
+        clip_ids = [clip.id for clip in clips]
+        calls = library.traces.calls(finding, models.key, point, clip_ids)
         errors = library.analyses.failures(models.key)
-        verdicts = library.readings.verdicts(finding)
+        verdicts = library.readings.verdicts(finding, among=clip_ids)
         labels = {clip_id: verdict.label for clip_id, verdict in verdicts.items()}
         split = {clip_id for clip_id, verdict in verdicts.items() if verdict.split}
         return [
