@@ -113,7 +113,7 @@ class Exam:
         if zone not in self.disputed:
             return score_caution(self.readings[zone])
         views = " ".join(f"{own.reader}: {own.summary}." for own in self.confirmations[zone])
-        return f"The readers disagree, so only what they agree on counts. {views}"
+        return f"The readers disagree, and what they dispute counts as not assessed. {views}"
 
     @property
     def short_id(self) -> str:

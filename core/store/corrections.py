@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.errors import ConflictError
 from lungline.core.media.beam import Beam
 
 from .database import Database, now
@@ -30,9 +31,12 @@ class Corrections:
         with self._database.read() as db:
             return stored_mask(db, clip_id)
 
-    def set_mask(self, clip_id: str, beam: Beam | None) -> None:
-        """Correct the beam, or go back to the found one. The clip will be analysed afresh."""
+    def set_mask(self, clip_id: str, beam: Beam | None, seen: Beam | None = None) -> None:
+        """Correct the `seen` beam, or go back to the found one. The clip is analysed afresh."""
         with self._database.write() as db:
+            stored = stored_mask(db, clip_id)
+            if (stored and stored.to_dict()) != (seen and seen.to_dict()):
+                raise ConflictError("Not saved: the scan area was changed elsewhere. Look again.")
             db.execute("DELETE FROM masks WHERE clip_id = ?", (clip_id,))
             db.execute("DELETE FROM analyses WHERE clip_id = ?", (clip_id,))
             if beam is not None:
@@ -79,19 +83,26 @@ class Corrections:
         query = "SELECT frame, reader FROM reviewed_frames WHERE clip_id = ?"
         return {row["frame"]: row["reader"] for row in self._database.rows(query, (clip_id,))}
 
-    def set_boxes(self, clip_id: str, frame: int, boxes: Iterable[Detection], reader: str) -> None:
-        """Record all the boxes of one frame; the model's own stay in its analysis."""
-        stored = json.dumps([[found.label.value, *map(float, found.box.edges)] for found in boxes])
-        self._database.execute(
-            "INSERT OR REPLACE INTO reviewed_frames VALUES (?, ?, ?, ?, ?)",
-            (clip_id, int(frame), reader, now().isoformat(), stored),
-        )
-
-    def clear_boxes(self, clip_id: str, frame: int) -> None:
-        """Make the frame unreviewed again."""
-        self._database.execute(
-            "DELETE FROM reviewed_frames WHERE clip_id = ? AND frame = ?", (clip_id, int(frame))
-        )
+    def set_boxes(
+        self,
+        clip_id: str,
+        frame: int,
+        boxes: Iterable[Detection] | None,
+        reader: str,
+        seen: Sequence[Detection] | None = None,
+    ) -> None:
+        """Replace the `seen` boxes of one frame. None stands for a frame that is not reviewed."""
+        place, new = (clip_id, int(frame)), _as_json(boxes)
+        with self._database.write() as db:
+            query = "DELETE FROM reviewed_frames WHERE clip_id = ? AND frame = ? RETURNING boxes"
+            (stored,) = db.execute(query, place).fetchone() or [None]
+            if stored not in (_as_json(seen), new):
+                raise ConflictError(
+                    f"Not saved: the boxes on frame {frame} were changed elsewhere. Look again."
+                )
+            if new is not None:
+                row = (*place, reader, now().isoformat(), new)
+                db.execute("INSERT INTO reviewed_frames VALUES (?, ?, ?, ?, ?)", row)
 
     def clips_with_boxes(self) -> list[str]:
         rows = self._database.rows("SELECT DISTINCT clip_id FROM reviewed_frames")
@@ -101,3 +112,9 @@ class Corrections:
 def stored_mask(db: sqlite3.Connection, clip_id: str) -> Beam | None:
     row = db.execute("SELECT beam FROM masks WHERE clip_id = ?", (clip_id,)).fetchone()
     return Beam.from_dict(json.loads(row["beam"])) if row else None
+
+
+def _as_json(boxes: Iterable[Detection] | None) -> str | None:
+    if boxes is None:
+        return None
+    return json.dumps([[found.label.value, *map(float, found.box.edges)] for found in boxes])

@@ -177,15 +177,17 @@ def _answered(
         raise LunglineError(f'{sheet.name} has no "{wanted}" column.')
     findings, notices = [], []
     for finding in headed:
-        try:
-            if finding not in (wanted, headed[0], *_ANSWERS_FOR):
-                for row in rows:
-                    _answer(finding, row.get(finding, ""))
+        clear, unclear = 0, []
+        for row in rows if finding not in (wanted, headed[0], *_ANSWERS_FOR) else ():
+            try:
+                clear += _answer(finding, row.get(finding, "")) is not None
+            except ValueError as error:
+                unclear.append(error)
+        # One odd cell among clear ones is a slip or a row of totals, and costs only its row.
+        if len(unclear) > bool(clear):
+            notices.append(f"The {finding} column is kept as a description: {unclear[0]}")
+        else:
             findings.append(finding)
-        except ValueError as error:
-            notices.append(
-                f"The {finding} column is kept as a description, not as answers: {error}"
-            )
     return tuple(findings), tuple(notices)
 
 

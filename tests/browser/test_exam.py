@@ -160,6 +160,35 @@ def test_a_suggestion_is_corrected_and_then_compared_with_an_earlier_exam(page, 
     expect(page.get_by_text("from 2 to 0 (-2)")).to_be_visible()
 
 
+def test_a_second_tab_overwrites_neither_a_confirmation_nor_a_corrected_patient(page, app, library):
+    exam = exam_with_a_positive_clip(library, "Bde 6", 11)
+    ((r1, clip_id),) = exam.clips.items()
+    read_as(page, app, "Dr Cy")
+    page.goto(f"{app.url}/exam?exam={exam.id}")
+    expect(option(page, "Accept model")).to_be_visible()
+    settle(page)
+    elsewhere = library.exams.confirm(exam.id, r1, Reading(clip_id, "dr cy", {"b_lines": False}))
+    for key in ("y", "o", "Enter"):
+        page.keyboard.press(key)
+    alert = page.get_by_role("region", name="Your reading").get_by_role("alert")
+    expect(alert).to_contain_text("changed elsewhere. It now says: No B-lines")
+    assert library.readings.history(clip_id) == [elsewhere]
+    settle(page)
+    click(page, "Confirm R1")
+    expect(zone(page, "R1")).to_contain_text("3+ B")
+    saved, _ = library.readings.history(clip_id)
+    assert saved.summary.startswith("B-lines (3 or more") and "sliding" not in saved.answers
+    assert (saved.answers["consolidation"], saved.answers["effusion"]) == (False, False)
+
+    settle(page)
+    click(page, "Edit")
+    page.get_by_role("textbox", name="Note for the report").fill("supine")
+    library.exams.edit(exam, patient="Bed 6", examined_at=exam.examined_at, note="")
+    page.get_by_role("dialog").get_by_role("button", name="Save").click()
+    expect(page.get_by_text("changed elsewhere, and is now Bed 6")).to_be_visible()
+    assert library.exams.get(exam.id).patient == "Bed 6"
+
+
 def test_the_annotated_video_plays_to_its_end_with_its_marks(page, app, library):
     exam = exam_with_a_positive_clip(library, "Bed 8", 5)
     page.goto(f"{app.url}/exam?exam={exam.id}")

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.reference import Reference
 from lungline.core.clinical.zones import Protocol
 from lungline.core.inference.bundle import FILES
 from lungline.core.inference.card import Figure
@@ -93,7 +94,7 @@ def test_a_folder_and_uploads_are_imported_labelled_exported_and_deleted(
 
     page.get_by_role("tab", name="Labels").click()
     expect(page.get_by_text("Import labels")).to_be_visible()
-    (table := tmp_path / "Ada.csv").write_text(f"file;b_lines\nold/{MARKUP};yes\na.png;no\n")
+    (table := tmp_path / "Flo.csv").write_text(f"file;b_lines\nold/{MARKUP};yes\na.png;no\n")
     page.locator("input[type=file]").set_input_files(table)
     button(page, "Apply labels").click()
     expect(page.get_by_role("cell", name="It fits 2 clips")).to_be_visible()
@@ -104,6 +105,18 @@ def test_a_folder_and_uploads_are_imported_labelled_exported_and_deleted(
         button(page, "Labels for training").click()
     (row,) = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
     assert (row["original_name"], row["b_lines"]) == (MARKUP, "1")
+
+    page.get_by_role("tab", name="Patients and readers").click()
+    choose(page, "Reader", "Flo · 1 clip")
+    settle(page)
+    button(page, "Rename").click()
+    page.get_by_role("dialog").get_by_role("textbox").fill("Dr Flo")
+    page.get_by_role("dialog").get_by_role("button", name="Save").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.get_by_role("tab", name="Labels").click()
+    expect(page.get_by_text("1 reading by Dr Flo")).to_be_visible()
+    button(page, "Undo").click()
+    expect(page.get_by_text("Nothing to export yet")).to_be_visible()
 
     page.get_by_role("tab", name="Clips", exact=True).click()
     page.get_by_label(f"Select {MARKUP}").check()
@@ -131,6 +144,7 @@ def test_the_worklist_pages_filters_and_shows_two_readers_kappa(app, library, pa
     page.get_by_role("tab", name="Reader agreement").click()
     expect(page.get_by_text("0.87", exact=True)).to_be_visible()
     expect(button(page, "Review the 2 clips they disagree on")).to_be_visible()
+    library.readings.set_reference(Reference())
 
 
 def test_a_call_shown_in_the_worklist_ends_that_readers_blinding(app, library, page):
@@ -167,7 +181,7 @@ def test_no_page_tells_a_blinded_reader_a_clips_name_patient_or_place(app, libra
     clips = [library.add_file(still(i), f"Cov_{i}.png", patient="Cov_ward") for i in range(5)]
     first, *_ = in_order = sorted(clip.id for clip in clips)
     library.corrections.set_override(first, True, "Ben", "Cov_ after all")
-    exam = library.exams.create("Bed 1", Protocol.EIGHT)
+    exam = library.exams.create("Cov_ward", Protocol.EIGHT)
     learnt = min(shipped_models().bundle(Finding.B_LINES).card.trained_on)
     library.exams.assign(exam, {Protocol.EIGHT.zones[0]: first})
     library.settings.set("blinded", "yes")

@@ -86,3 +86,25 @@ def test_nor_boxes_that_were_drawn_elsewhere(data, tmp_path):
     (boxes := tmp_path / "boxes.json").write_text(drawn := coco_json([], description="Ward 4"))
     result = data("export", "--out", tmp_path / "labels.csv", "--boxes", boxes)
     assert ("Name another file" in result.stderr, boxes.read_text()) == (True, drawn)
+
+
+def test_readers_patients_the_reference_and_an_import_can_be_corrected(data, tmp_path):
+    Library.open().add_file(still(), "a.png", patient="P1")
+    (table := tmp_path / "sheet.csv").write_text("file,class,patient\na,1,P2\n")
+    assert "Rename it b_lines" in data("labels", table).stderr
+    refused = data("labels", table, "--finding", "b_lines")
+    assert refused.exit_code == 1 and "--patients keep" in refused.output
+    data("labels", table, "--finding", "b_lines", "--patients", "keep")
+    table.write_text("file,b_lines\na,0\n")
+    assert "lungline data undo" in (applied := data("labels", table, "--reader", "Bo").output)
+
+    out = tmp_path / "out.csv"
+    assert "readers disagree: 1 clip" in data("export", "--out", out).output
+    assert data("readers", "--rename", "SHEET", "Ann").output == "Ann · 1 clip\nBo · 1 clip\n"
+    assert data("reference", "--reader", "ann").output == "The reference is Ann.\n"
+    assert "Labelled clips: 1" in data("export", "--out", out).output
+    assert "Labelled clips: 0" in data("export", "--out", out, "--rule", "majority").output
+    assert data("undo", applied.split()[-1]).exit_code == 0
+    assert data("readers").output == "Ann · 1 clip\n"
+    corrected = data("patients", "p1", "--name", "Jane Doe", "--born", "1950-03-02")
+    assert corrected.output == "P1 · Jane Doe · born 1950-03-02\n"

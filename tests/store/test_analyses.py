@@ -7,6 +7,7 @@ import pytest
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.clinical.findings import Finding
+from lungline.core.errors import ConflictError
 from lungline.core.inference.models import Models
 from lungline.core.media.beam import Beam
 from lungline.core.store import analyses
@@ -62,7 +63,8 @@ def test_the_stored_trace_is_the_analysis_own(library, clip, models):
 
 
 def test_correcting_the_mask_redoes_the_analysis_and_the_thumbnail(library, clip, models, runs):
-    models = replace(models, view=None)  # It would refuse this noise, which then has no thumbnail.
+    # The view check would refuse this noise, which then has no thumbnail.
+    models = Models(*map(models.bundle, models.findings))
     library.analysis(clip.id, models)
     library.corrections.set_mask(clip.id, LEFT_HALF)
     assert library.analyses.waiting(models.key) == [clip.id]
@@ -95,5 +97,18 @@ def test_a_frame_reviewed_as_empty_differs_from_one_not_reviewed(library, clip):
     box = Detection(2, BoxLabel.CONSOLIDATION, Box(0.1, 0.2, 0.3, 0.4))
     for frame, boxes in {2: [box], 3: [], 4: []}.items():
         library.corrections.set_boxes(clip.id, frame, boxes, "Ada")
-    library.corrections.clear_boxes(clip.id, 4)
+    library.corrections.set_boxes(clip.id, 4, None, "Ada", library.corrections.boxes(clip.id)[4])
     assert library.corrections.boxes(clip.id) == {2: (box,), 3: ()}
+
+
+def test_a_correction_made_on_a_stale_view_is_refused(library):
+    clip_id, corrections = library.add_file(video(), "b.mp4").id, library.corrections
+    box = Detection(0, BoxLabel.CONSOLIDATION, Box(0.1, 0.2, 0.3, 0.4))
+    corrections.set_boxes(clip_id, 0, [box], "Ada")
+    corrections.set_mask(clip_id, LEFT_HALF)
+    with pytest.raises(ConflictError):
+        corrections.set_boxes(clip_id, 0, [], "Ben")
+    with pytest.raises(ConflictError):
+        corrections.set_mask(clip_id, BEAM)
+    assert (corrections.boxes(clip_id), corrections.mask(clip_id)) == ({0: (box,)}, LEFT_HALF)
+    corrections.set_mask(clip_id, None, corrections.mask(clip_id))

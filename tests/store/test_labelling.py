@@ -172,6 +172,9 @@ def test_a_column_that_names_no_finding_is_not_guessed_at(heading):
 def test_a_grade_on_another_scale_is_a_description_and_costs_no_row(library, ids, apply):
     assert apply("file,b_lines,grade\nOther,1,4\n").matched == 1
     assert library.clips.attributes() == {ids[2]: {"grade": "4"}}
+    applied = apply("file,b_lines,aeration\nOther,1,2\nTotal,1,36\n")
+    assert library.readings.latest(ids[2], "Ada").answers["aeration"] == 2
+    assert [problem.line for problem in applied.problems] == [3]
 
 
 def test_an_import_is_undone_whole_and_later_work_stays(library, ids, apply):

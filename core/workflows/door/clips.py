@@ -128,8 +128,8 @@ class ClipAccess(Access):
         return self.get(clip_id)
 
     @operation(Act.CHANGE)
-    def set_mask(self, clip_id: str, beam: Beam | None) -> None:
-        self._library.corrections.set_mask(clip_id, beam)
+    def set_mask(self, clip_id: str, beam: Beam | None, seen: Beam | None) -> None:
+        self._library.corrections.set_mask(clip_id, beam, seen)
 
     @operation(Act.CHANGE)
     def set_override(self, clip_id: str, active: bool, reason: str = "") -> None:
@@ -137,12 +137,16 @@ class ClipAccess(Access):
         self._library.corrections.set_override(clip_id, active, reader, reason)
 
     @operation(Act.CHANGE)
-    def set_boxes(self, clip_id: str, frame: int, boxes: Iterable[Detection] | None) -> None:
-        """None makes the frame unreviewed again."""
-        if boxes is None:
-            self._library.corrections.clear_boxes(clip_id, frame)
-        else:
-            self._library.corrections.set_boxes(clip_id, frame, boxes, self._actor.name or _NO_NAME)
+    def set_boxes(
+        self,
+        clip_id: str,
+        frame: int,
+        boxes: Iterable[Detection] | None,
+        seen: Sequence[Detection] | None,
+    ) -> None:
+        """None stands for a frame that is not reviewed."""
+        reader = self._actor.name or _NO_NAME
+        self._library.corrections.set_boxes(clip_id, frame, boxes, reader, seen)
 
     @operation(Act.VIEW)
     def have_boxes(self) -> bool:

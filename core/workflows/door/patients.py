@@ -18,9 +18,11 @@ class PatientAccess(Access):
         return self._library.patients.get(text)
 
     @operation(Act.VIEW, unblinded=True)
-    def clips(self, label: str) -> list[tuple[ClipRecord, Study | None]]:
+    def clips(self, label: str) -> list[tuple[ClipRecord, Study]]:
         clips = self._library.clips
-        return [(clip, clips.study(clip.id)) for clip in clips.all() if clip.patient == label]
+        return [
+            (clip, clips.study(clip.id) or Study()) for clip in clips.all() if clip.patient == label
+        ]
 
     @operation(Act.CHANGE, unblinded=True)
     def edit(self, seen: Patient, new: Patient) -> str:

@@ -46,16 +46,20 @@ class Form {
     Object.assign(this, { data, trigger, draftKey: `${data.reader}\n${data.clip}` });
     if (JSON.stringify(data.questions) !== JSON.stringify(before.questions)) this.build();
     const answered = before.clip && data.saves !== before.saves;
-    if (answered && !data.error) drafts.delete(this.sent);
+    if (answered && this.sent) {
+      // The error has told the reader what changed, so saving again now is a choice.
+      const { key, state } = this.sent;
+      if (data.error) drafts.set(key, key === this.draftKey ? { ...state, basedOn: data.basedOn } : state);
+      this.sent = null;
+    }
     // What was entered before saying who is reading belongs to whoever then does.
     const unnamed = drafts.get(`\n${data.clip}`);
     if (unnamed && data.reader && drafts.delete(`\n${data.clip}`)) drafts.set(this.draftKey, unnamed);
-    this.state = drafts.get(this.draftKey) ?? { ...data.reading, basedOn: data.basedOn };
-    // The error has told the reader what changed, so saving again now is a choice.
-    if (answered && data.error) this.state.basedOn = data.basedOn;
+    const onItsWay = this.sent?.key === this.draftKey ? this.sent.state : null;
+    this.state = onItsWay ?? drafts.get(this.draftKey) ?? { ...data.reading, basedOn: data.basedOn };
     if (answered || data.clip !== before.clip || data.reader !== before.reader) {
       this.section.ariaBusy = "false";
-      this.error.textContent = data.error;
+      this.error.textContent = answered ? data.error : "";
     }
     this.section.dataset.clip = data.clip;
     this.section.style.setProperty("--clinician", data.colour);
@@ -153,7 +157,8 @@ class Form {
     this.parts.note.blur();
     // Keys pressed before the next clip arrives must not land on this one.
     this.section.ariaBusy = "true";
-    this.sent = this.draftKey;
+    this.sent = { key: this.draftKey, state: this.state };
+    drafts.delete(this.draftKey);
     this.trigger("save", { ...this.state, ...changes, clip: this.data.clip, reader: this.data.reader });
   }
 

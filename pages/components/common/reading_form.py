@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from lungline.core.clinical.findings import Finding, Scale
+from lungline.core.clinical.names import name_key
 from lungline.core.clinical.reading import LONGEST_NOTE, Answers, Reading, consequences
 from lungline.core.clinical.zones import Zone
 from lungline.core.errors import LunglineError
@@ -43,7 +44,7 @@ def reading_form(
         data=[
             {
                 "clip": clip_id,
-                "reader": reader,
+                "reader": name_key(reader),
                 "questions": list(map(_question, asked)),
                 "follows": {f: {a: _follows(f, a) for a in _answers(f)} for f in asked},
                 "restMeans": f"Answer No wherever you have not answered: {routine}",
@@ -60,7 +61,7 @@ def reading_form(
                 "status": _status(clip_id, said),
                 # A change tells the form that its last save has been dealt with.
                 "saves": state.get("reading_saves", 0),
-                "error": state.get("reading_error", {}).get((clip_id, reader), ""),
+                "error": state.get("reading_error", ""),
                 "longestNote": LONGEST_NOTE,
                 "colour": colours.CLINICIAN,
             }
@@ -129,11 +130,11 @@ def _save(
     if not form:
         return
     state, reader = st.session_state, door().me.name
-    state["reading_saves"], state["reading_error"] = state.get("reading_saves", 0) + 1, {}
+    state["reading_saves"], state["reading_error"] = state.get("reading_saves", 0) + 1, ""
     try:
         if not reader:
             raise LunglineError("Give your name below, so that the reading is yours.")
-        if form["reader"] != reader:
+        if form["reader"] != name_key(reader):
             raise LunglineError(f"{reader} is now reading at this browser.")
         # A table may have doubted only some of the answers.
         as_before = own and own.doubtful and own.answers == form["answers"]
@@ -150,7 +151,9 @@ def _save(
         based_on = form["basedOn"]["ruling" if reading.ruling else "own"]
         saved = door().readings.save(reading, based_on, place)
     except LunglineError as error:
-        state["reading_error"] = {(form["clip"], reader): f"Not saved. {error}"}
+        state["reading_error"] = f"Not saved. {error}"
+        if place:  # A zone that has been emptied has no form left to say so.
+            st.toast(plain(state["reading_error"]), icon=":material/error:")
         return
     on_saved(saved)
 

@@ -66,5 +66,5 @@ def import_for(exam: Exam, files: list[UploadedFile]) -> list[ClipRecord]:
 
 def described(candidate: Candidate) -> str:
     clip, other = candidate.clip, candidate.other_patient
-    notes = ["simulated"] * clip.simulated + [f"patient {other}"] * bool(other)
+    notes = ["simulated"] * clip.simulated + [f"filed under {other}"] * bool(other)
     return f"{clip.name} ({', '.join(notes)})" if notes else clip.name

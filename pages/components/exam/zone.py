@@ -33,7 +33,7 @@ def zones(opened: OpenExam) -> None:
     exam = opened.exam
     zone = open_zone(exam)
     view = opened.zones.get(zone)
-    chest, picture, side = st.columns([23, 46, 31])
+    chest, picture, side = st.columns([21.5, 49, 29.5])
     with chest, st.container(gap="xsmall"):
         chest_map(
             exam,

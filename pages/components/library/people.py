@@ -11,6 +11,8 @@ from lungline.pages.components.common.page import errors_as_messages
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
+_CLIPS_SHOWN = 100
+
 
 def people_tab() -> None:
     if door().me.blinded:
@@ -54,22 +56,19 @@ def _patient_menu(question: str, patients: dict[str, Patient]) -> str | None:
 
 def _scans(label: str) -> None:
     rows = [
-        {"Clip": clip.name}
-        | (
-            {
-                "Scanned": f"{study.scanned_at:%Y-%m-%d %H:%M}" if study.scanned_at else "",
-                "Operator": study.operators_name.replace("^", " "),
-                "Machine": study.machine,
-                "Accession": study.accession_number,
-                "Study UID": study.study_instance_uid,
-            }
-            if study
-            else {}
-        )
+        {
+            "Clip": clip.name,
+            "Scanned": f"{study.scanned_at or ''}"[:16].removesuffix(" 00:00"),
+            "Operator": study.operators_name.replace("^", " "),
+            "Machine": study.machine,
+            "Accession": study.accession_number,
+        }
         for clip, study in door().patients.clips(label)
     ]
     if rows:
-        st.dataframe(rows, hide_index=True, placeholder="")
+        st.table([{key: plain(text) for key, text in row.items()} for row in rows[:_CLIPS_SHOWN]])
+    if more := rows[_CLIPS_SHOWN:]:
+        st.caption(f"And {counted(len(more), 'more clip')}.")
 
 
 @st.dialog("Correct a patient's record")

@@ -6,6 +6,7 @@ import numpy as np
 import streamlit as st
 
 from lungline.core.clinical.boxes import Detection
+from lungline.core.errors import ConflictError
 from lungline.core.tables.coco import BoxedFrame, coco_json
 from lungline.core.wording import counted
 from lungline.core.workflows.door import ClipRecord
@@ -20,11 +21,22 @@ from .case import OpenClip
 def save_edits(case: OpenClip, player_key: str) -> bool:
     """Store what was just done in the player, if anything. A new mask means a new analysis."""
     done, clips = edits(player_key, case.source, case.view.analysis), door().clips
-    for frame, boxes in done.boxes.items():
-        clips.set_boxes(case.source.id, frame, boxes)
-    if done.mask_changed:
-        clips.set_mask(case.source.id, done.mask)
-        st.rerun()
+    clip_id, view = case.source.id, case.view
+    # Edits were made on what this tab drew last, which another may have changed since.
+    drawn = st.session_state.setdefault("corrections_drawn", {})
+    mask, seen = drawn.get(clip_id, (view.mask, view.boxes))
+    drawn.clear()
+    shown: dict[int, Sequence[Detection] | None] = dict(view.boxes)
+    drawn[clip_id] = view.mask, shown
+    try:
+        for frame, boxes in done.boxes.items():
+            clips.set_boxes(clip_id, frame, boxes, seen.get(frame))
+            shown[frame] = boxes
+        if done.mask_changed:
+            clips.set_mask(clip_id, done.mask, mask)
+            st.rerun()
+    except ConflictError as error:
+        st.toast(plain(error), icon=":material/error:")
     return bool(done.boxes)
 
 
