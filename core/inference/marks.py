@@ -32,6 +32,8 @@ _SIDE_STEP = 32
 _RIDGE = np.array([[-1, 2, -1]], np.float32)
 _USUAL_SHARE = 0.998
 _LEAST_CHANGE = 4  # sharp pixels
+# A change of brightness by this share may be another picture, whose marks may be too dim to notice.
+_NEW_PICTURE = 0.25
 _RIM = np.ones((3, 3), np.uint8)
 _interpreting = threading.Lock()
 
@@ -96,7 +98,8 @@ class _Search:
             marks[self._box][::2],
             (inside > marks)[self._box][::2].view(np.uint8),
         )
-        ridges = self._ridges(frame)
+        grey = self._grey(frame)
+        ridges, self._mean = cv2.filter2D(grey, -1, _RIDGE), cv2.mean(grey)[0]
         levels = cv2.calcHist([ridges], [0], self._clear, [256], [0, 256]).cumsum()
         self._level = min(4 + int(1.25 * np.searchsorted(levels, _USUAL_SHARE * levels[-1])), 200)
         self._on_marks, self._elsewhere = self._count_sharp(ridges)
@@ -104,13 +107,16 @@ class _Search:
     def holds_for(self, frame: Frame, beam: Beam) -> bool:
         if beam != self._beam or abs(frame.time_s - self._time_s) >= SEARCH_EVERY_S:
             return False
-        on_marks, elsewhere = self._count_sharp(self._ridges(frame))
+        grey = self._grey(frame)
+        if abs(cv2.mean(grey)[0] - self._mean) > _NEW_PICTURE * self._mean + 1:
+            return False
+        on_marks, elsewhere = self._count_sharp(cv2.filter2D(grey, -1, _RIDGE))
         appeared = elsewhere > 2 * self._elsewhere + _LEAST_CHANGE
         return not appeared and self._on_marks < 2 * on_marks + _LEAST_CHANGE
 
-    def _ridges(self, frame: Frame) -> np.ndarray:
-        every_other_row = frame.pixels[self._box][::2]
-        return cv2.filter2D(cv2.cvtColor(every_other_row, cv2.COLOR_RGB2GRAY), -1, _RIDGE)
+    def _grey(self, frame: Frame) -> np.ndarray:
+        """Every other row, which is enough to notice a mark by."""
+        return cv2.cvtColor(frame.pixels[self._box][::2], cv2.COLOR_RGB2GRAY)
 
     def _count_sharp(self, ridges: np.ndarray) -> tuple[int, int]:
         sharp = (ridges > self._level).view(np.uint8)

@@ -39,15 +39,15 @@ class ViewEvidence:
     Attributes:
         ruled: Set when there is nothing to show the network.
         margins: For each of `REFUSALS`, how far its log-odds against lung are past its limit.
-        graphics: It has no echoes, whatever the network says.
-        layout: For telling a cut from one frame to the next.
+        sample: The beam in grey, for telling cuts and graphics whatever the network says.
+        erased: The share of the beam that was marks.
     """
 
     ruled: View | None = None
     coloured: bool = False
     margins: np.ndarray | None = None
-    graphics: bool = False
-    layout: np.ndarray | None = None
+    sample: np.ndarray | None = None
+    erased: float = 0.0
 
 
 def rule_out(pixels: np.ndarray, beam: Beam | None) -> View | None:
@@ -89,10 +89,7 @@ class ViewCheck:
         logits = seen[1] if seen else self._network(self._input.scale(sample))["views"]
         margins = logits[1:] - logits[0] - self._limits
         coloured = colour_share(pixels, beam) >= MIN_COLOUR_SHARE
-        graphics = is_graphics(sample, erased)
-        if graphics:
-            margins = _as_graphics(margins, lettered=erased > FORM_LETTERING)
-        return ViewEvidence(None, coloured, margins, graphics, layout(sample))
+        return ViewEvidence(None, coloured, margins, sample, erased)
 
 
 def _as_graphics(margins: np.ndarray, lettered: bool) -> np.ndarray:
@@ -124,24 +121,35 @@ class ViewSmoother:
         self._was_coloured = False
         self._doppler_until_s = -np.inf
         self._layout: np.ndarray | None = None
+        self._graphics = False
 
     def push(self, reading: ViewEvidence, time_s: float, *, repeat: bool = False) -> View:
         if reading.margins is None:
             return reading.ruled or View.LUNG
-        if is_cut(self._layout, reading.layout):
-            self._recent.clear()
-            self._doppler_until_s = -np.inf
-        self._layout = reading.layout
+        margins = reading.margins
+        if reading.sample is not None:
+            self._look_at(reading.sample, reading.erased)
+        if self._graphics:
+            margins = _as_graphics(margins, lettered=reading.erased > FORM_LETTERING)
         if reading.coloured and ((self._was_coloured and not repeat) or not self._recent):
             self._doppler_until_s = time_s + DOPPLER_HOLD_S
         self._was_coloured = reading.coloured
         # The two frames before are kept at any frame rate: together they outvote a lone one.
         while len(self._recent) > 2 and self._recent[0][0] < time_s - SMOOTHING_S:
             self._recent.popleft()
-        self._recent.append((time_s, reading.margins))
-        if reading.graphics:
-            return REFUSALS[int(reading.margins.argmax())]
+        self._recent.append((time_s, margins))
+        if self._graphics:
+            return REFUSALS[int(margins.argmax())]
         return self._judge(time_s <= self._doppler_until_s)
+
+    def _look_at(self, sample: np.ndarray, erased: float) -> None:
+        before, self._layout = self._layout, layout(sample)
+        if is_cut(before, self._layout):
+            self._recent.clear()
+            self._doppler_until_s = -np.inf
+        # Graphics come with a cut or with lettering, so a steady scan is spared the test.
+        if not self._recent or erased or self._graphics:
+            self._graphics = is_graphics(sample, erased)
 
     def _judge(self, doppler: bool) -> View:
         past = np.array([margins for _, margins in self._recent])

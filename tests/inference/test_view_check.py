@@ -89,17 +89,19 @@ def test_a_frozen_picture_does_not_inherit_the_view_before_it():
     assert views[-1] is View.OTHER_ORGAN
 
 
+ECHOES = np.random.default_rng(0).integers(1, 5, (48, 48), np.uint8) * np.uint8(range(60, 12, -1))
+
+
 def test_nothing_is_carried_over_a_cut():
-    here, there = np.eye(2)
-    lung, organ = replace(FLOW, layout=here), replace(reading(1), layout=there)
-    views = smoothed([lung] * 9 + [organ] + [replace(LUNG, layout=here)])
+    lung, organ = replace(FLOW, sample=ECHOES), replace(reading(1), sample=ECHOES[:, ::-1].copy())
+    views = smoothed([lung] * 9 + [organ] + [replace(LUNG, sample=ECHOES)])
     assert views[8:] == [View.COLOUR_DOPPLER, View.OTHER_ORGAN, View.LUNG]
 
 
-def test_graphics_are_refused_from_their_first_frame():
-    margins = np.where(np.equal(REFUSALS, View.NOT_ULTRASOUND), 3.0, -3.0)
-    views = smoothed([LUNG] * 9 + [ViewEvidence(margins=margins, graphics=True), LUNG])
-    assert views[8:] == [View.LUNG, View.NOT_ULTRASOUND, View.LUNG]
+def test_graphics_are_refused_from_their_first_frame_even_if_the_network_says_lung():
+    lung, flat = (replace(LUNG, sample=each) for each in (ECHOES, np.full_like(ECHOES, 45)))
+    views = smoothed([lung] * 9 + [flat] * 9 + [lung])
+    assert views == [View.LUNG] * 9 + [View.NOT_ULTRASOUND] * 9 + [View.LUNG]
 
 
 def test_doppler_stays_on_between_heartbeats():
