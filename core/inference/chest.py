@@ -36,8 +36,8 @@ LEAST_ANATOMY = -0.5
 # A beam line's evidence of a B-line is the mean of its best cells.
 LINE_CELLS, LINE_SHARPNESS = 9, 3.0
 MAX_BOXES = 3
-# A box's outline follows the evidence at this share of its peak, but never above `EVEN`.
-OUTLINE_SHARE = 0.7
+# A box reaches this many standard deviations of the cells within `CORE` of its patch's peak.
+BOX_DEVIATIONS, CORE = 1.8, 2.0
 
 _PLEURA, _B_LINES = PARTS.index("pleura"), PARTS.index("b_lines")
 _ANATOMY = [PARTS.index(part) for part in ("pleura", "consolidation", "effusion")]
@@ -45,7 +45,6 @@ _OTHER_ORGAN = 1 + REFUSALS.index(View.OTHER_ORGAN)
 _COLUMNS = np.arange(CELLS)
 _AROUND = np.array([[-1], [0], [1]])
 _HALF_THICKNESS = np.array([0, 0.7 / CELLS])
-_FINE = 4 * CELLS
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,17 +105,15 @@ class ChestFrame:
 
     def boxes(self, beam: Beam, frame: int) -> tuple[Detection, ...]:
         """Boxes around the consolidations and the pleural line, each label's surest first."""
-        found = [
-            (BoxLabel.CONSOLIDATION, *outline)
-            for outline in _outlines(self.evidence[PARTS.index("consolidation")])
-        ]
+        lesions = _lesions(self.evidence[PARTS.index("consolidation")], beam)
+        found = [(BoxLabel.CONSOLIDATION, *lesion) for lesion in lesions]
         for line, sureness in pleural_lines(self.profile)[:MAX_BOXES]:
-            thick = np.concatenate([line - _HALF_THICKNESS, line + _HALF_THICKNESS])
-            found.append((BoxLabel.PLEURAL_LINE, thick, sureness))
+            points = _in_picture(np.vstack([line - _HALF_THICKNESS, line + _HALF_THICKNESS]), beam)
+            found.append((BoxLabel.PLEURAL_LINE, points.min(axis=0), points.max(axis=0), sureness))
         return tuple(
             Detection(frame, label, box, round(sureness, 4))
-            for label, points, sureness in found
-            if (box := _box_around(points, beam))
+            for label, start, end, sureness in found
+            if (box := Box.clipped(*start.round(4), *end.round(4)))
         )
 
 
@@ -176,22 +173,24 @@ def pleura_point(profile: np.ndarray) -> tuple[float, float] | None:
     return None
 
 
-def _outlines(evidence: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
-    """The (u, v) outlines of a map's strongest patches, and how sure each is."""
-    fine = cv2.resize(evidence, (_FINE, _FINE), interpolation=cv2.INTER_LINEAR)
-    peak = float(fine.max())
-    level = min(EVEN, peak - (1 - OUTLINE_SHARE) * max(peak, EVEN))
-    contours, _ = cv2.findContours(
-        (fine > level).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )
-    areas = [cv2.contourArea(contour) for contour in contours]
-    for index in np.argsort(areas)[::-1][:MAX_BOXES]:
-        if areas[index] >= max(areas) / 3:
-            x, y, width, height = cv2.boundingRect(contours[index])
-            sureness = logistic(float(fine[y : y + height, x : x + width].max()) - EVEN)
-            yield (contours[index][:, 0] + 0.5) / _FINE, float(sureness)
+def _lesions(evidence: np.ndarray, beam: Beam) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+    """The corners of a box on each of a map's strongest patches, and how sure each is.
+
+    A box follows the spread of its patch's evidence, so that a faint tail does not stretch it.
+    """
+    top = float(evidence.max())
+    count, patches = cv2.connectedComponents((evidence > min(top - 3, EVEN - 1)).view(np.uint8))
+    peaks = sorted(((evidence[patches == n].max(), n) for n in range(1, count)), reverse=True)
+    for peak, number in peaks[:MAX_BOXES]:
+        if peak >= min(top, max(EVEN, top - CORE)):
+            rows, columns = np.nonzero(patches == number)
+            weights = logistic(1.5 * (evidence[rows, columns] - peak + CORE))
+            weights /= weights.sum()
+            points = _in_picture((np.column_stack([columns, rows]) + 0.5) / CELLS, beam)
+            middle = weights @ points
+            half = BOX_DEVIATIONS * np.sqrt(weights @ (points - middle) ** 2 + 1 / 12 / CELLS**2)
+            yield middle - half, middle + half, float(logistic(peak - EVEN))
 
 
-def _box_around(points: np.ndarray, beam: Beam) -> Box | None:
-    corners = np.column_stack(beam.to_picture(*points.T)) / beam.size
-    return Box.clipped(*corners.min(axis=0).round(4), *corners.max(axis=0).round(4))
+def _in_picture(points: np.ndarray, beam: Beam) -> np.ndarray:
+    return np.asarray(np.column_stack(beam.to_picture(*points.T)) / beam.size)
