@@ -17,7 +17,7 @@ from lungline.core.store.corrections import ViewOverride
 from lungline.core.workflows.exports import boxes_as_coco
 
 from .access import Access, Act, operation
-from .actor import BlindedError, code_name
+from .actor import code_name
 
 if TYPE_CHECKING:
     from lungline.core.live.recorder import Recorder
@@ -44,14 +44,10 @@ class ClipAccess(Access):
         return self._library.clips.count()
 
     @operation(Act.VIEW)
-    def titles(self, *, answerable: bool = False) -> dict[str, str]:
-        """Clip id to what to call it, in the order to offer them. `answerable` leaves out the
-        clips whose answers are hidden."""
+    def titles(self) -> dict[str, str]:
+        """Clip id to what to call it, in the order to offer them."""
         titles = self._library.clips.titles()
-        if not self._actor.blinded:
-            return titles
-        left_out = self._actor.hidden(titles) if answerable else set()
-        return {each: code_name(each) for each in sorted(titles.keys() - left_out)}
+        return {each: code_name(each) for each in sorted(titles)} if self._actor.blinded else titles
 
     @operation(Act.VIEW)
     def in_reading_order(self, clip_ids: Iterable[str]) -> list[str]:
@@ -105,13 +101,12 @@ class ClipAccess(Access):
             boxes=corrected.boxes(clip_id),
         )
 
-    @operation(Act.VIEW)
+    @operation(Act.VIEW, unblinded=True)
     def replay(self, clip_id: str, *, loop: bool) -> "Source":
-        """The clip as a source for live mode, which shows the model's answers."""
+        """The clip as a source for live mode, which shows answers and the whole picture."""
         from lungline.core.live.replay import replay_clip
 
-        if not self._actor.reveal([clip_id]):
-            raise BlindedError("Live mode shows the model. Save your reading of this clip first.")
+        self._actor.reveal([clip_id])
         return replay_clip(
             self._library.clip_path(clip_id),
             self.get(clip_id).name,

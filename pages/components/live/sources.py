@@ -90,9 +90,9 @@ def _capture_device(running: bool) -> Choice:
 
 
 def _library_clip() -> Choice:
-    titles = door().clips.titles(answerable=True)
-    if not titles and door().me.blinded:
-        return Choice("clip", None, "You are blinded, so only clips that you have read can replay.")
+    if door().me.blinded:
+        return Choice("clip", None, "A replay shows answers and names. Switch Blinded off first.")
+    titles = door().clips.titles()
     if not titles:
         return Choice("clip", None, "The library is empty. Add a clip on the Review page first.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
