@@ -148,7 +148,7 @@ def test_blinded_reading_hides_the_model_until_it_is_saved(page, app, library, n
         expect(player.card()).to_be_visible()
         expect(player.root.locator(".readout")).to_be_visible()
         reading = library.readings.latest(checksum(first), "Dr Reader")
-        assert (reading.b_lines, reading.grade, reading.blinded) == (True, "moderate", True)
+        assert (reading.summary, reading.blinded) == ("B-lines (3 or more, moderate)", True)
     finally:
         door.me.set_blinded(False)
 

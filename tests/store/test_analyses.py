@@ -77,7 +77,7 @@ def test_correcting_the_mask_redoes_the_analysis_and_the_thumbnail(library, clip
 
 def test_an_analysis_overtaken_by_a_mask_correction_is_not_kept(library, models):
     def correct(*_):
-        library.corrections.set_mask(clip.id, LEFT_HALF, BEAM)
+        library.corrections.set_mask(clip.id, LEFT_HALF, library.corrections.mask(clip.id))
 
     clip = library.add_file(video(frames=48), "long enough to report progress.mp4")
     library.analysis(clip.id, models, correct)
