@@ -1,10 +1,11 @@
 """Writing and identifying files."""
 
+import errno
 import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -21,6 +22,19 @@ def atomic_write(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Wait until the folder's list of names is on the disk, where the system offers that."""
+    with suppress(PermissionError):  # Windows opens no folder.
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # as on some network shares
+                raise
+        finally:
+            os.close(handle)
 
 
 def checksum(path: Path) -> str:

@@ -8,7 +8,18 @@ import click
 
 from lungline.core.errors import LunglineError
 
-COMMANDS = ["app", "score", "tune", "data", "train", "evaluate", "report"]
+COMMANDS = [
+    "app",
+    "score",
+    "tune",
+    "data",
+    "train",
+    "evaluate",
+    "report",
+    "receive",
+    "send",
+    "pacs",
+]
 
 
 class Commands(click.Group):

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,19 +35,25 @@ class PassedOver:
     reason: str
 
 
-def find_clips(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Found | PassedOver]:
+Wanted = Callable[[Path, os.stat_result], bool]
+
+
+def find_clips(
+    paths: Iterable[str | os.PathLike[str]], wanted: Wanted | None = None
+) -> Iterator[Found | PassedOver]:
     """Walk folders in name order, lazily. A path that is not a folder is always `Found`.
 
     So is a damaged file with a clip's extension: it must be reported, not quietly left out.
+    A folder's files that are not `wanted` are left unopened and unmentioned.
     """
     for path in map(Path, paths):
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises when a parent is unreadable
-            yield from _walk(path)
+            yield from _walk(path, wanted)
         else:
             yield Found(path)
 
 
-def _walk(folder: Path) -> Iterator[Found | PassedOver]:
+def _walk(folder: Path, wanted: Wanted | None) -> Iterator[Found | PassedOver]:
     try:
         names = sorted(os.listdir(folder))  # noqa: PTH208 - names take a tenth of the memory
     except OSError:
@@ -59,11 +65,13 @@ def _walk(folder: Path) -> Iterator[Found | PassedOver]:
             yield PassedOver(path, "hidden or system file")
             continue
         try:
-            mode = path.stat().st_mode
-            if stat.S_ISDIR(mode) and not path.is_symlink():
-                yield from _walk(path)
+            status = path.stat()
+            if stat.S_ISDIR(status.st_mode) and not path.is_symlink():
+                yield from _walk(path, wanted)
                 continue
-            reason = _reason_to_pass_over(path, mode)
+            if wanted and not wanted(path, status):
+                continue
+            reason = _reason_to_pass_over(path, status.st_mode)
         except OSError as error:
             reason = None if path.suffix.lower() in {*SUFFIXES, ""} else error.strerror
         yield PassedOver(path, reason) if reason else Found(path)

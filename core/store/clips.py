@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.reading import Reading
 from lungline.core.errors import ConflictError, LunglineError
-from lungline.core.files import checksum
+from lungline.core.files import checksum, sync_folder
 from lungline.core.media.clip import open_clip
 from lungline.core.media.reader import Study
 from lungline.core.tables.catalogue import PublicClip, public_clip
@@ -131,6 +131,7 @@ class Clips:
             # Adding a clip again also restores a file that was lost.
             if is_new or not (self._files.folder / clip.file).exists():
                 staged.replace(self._files.folder / clip.file)
+                sync_folder(self._files.folder)
         return Added(clip, is_new)
 
     def find(self, clip_id: str) -> ClipRecord | None:

@@ -78,9 +78,12 @@ class Imports:
             import_id = self._keep_zip(file, name)
             self.run(import_id, progress)
             return self.items(import_id)
-        item = self._add(file, name)
+        return [self.note(self.add(file, name))]
+
+    def note(self, item: ImportItem) -> ImportItem:
+        """Record what became of a file that came by itself."""
         self._record(self._begin(None), item)
-        return [item]
+        return item
 
     def add_uploads(
         self, files: Sequence[tuple[str, BinaryIO]], progress: Progress | None = None
@@ -92,8 +95,7 @@ class Imports:
             alone = set(range(len(files)))
             for found in join_series(map(Found, staged)):
                 if isinstance(found, Found) and found.frames:
-                    items.append(self._add(found, files[staged[found.path]][0]))
-                    self._record(self._begin(None), items[-1])
+                    items.append(self.note(self.add(found, files[staged[found.path]][0])))
                     alone -= {staged[frame] for frame in found.frames}
         for done, position in enumerate(sorted(alone)):
             if progress and len(alone) > 1:
@@ -204,7 +206,7 @@ class Imports:
                 if isinstance(file, PassedOver):
                     item = ImportItem(shown, Outcome.PASSED_OVER, file.reason)
                 else:
-                    item = self._add(file, shown, held)
+                    item = self.add(file, shown, held)
                     held.after_a_death = False  # Only this file can have been in hand.
                 self._record(import_id, item)
             if progress:
@@ -230,7 +232,7 @@ class Imports:
             return PassedOver(file.path, "made by this library")
         return file
 
-    def _add(self, source: Found | BinaryIO, name: str, held: Claim | None = None) -> ImportItem:
+    def add(self, source: Found | BinaryIO, name: str, held: Claim | None = None) -> ImportItem:
         try:
             if not isinstance(source, Found):
                 clip, is_new = self._clips.add(source, name)

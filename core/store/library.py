@@ -18,6 +18,7 @@ from .clips import ClipRecord, Clips
 from .corrections import Corrections
 from .database import Database, StoreError, storage_errors
 from .exams import Exams
+from .exchange import Exchange
 from .exposures import Exposures
 from .imports import Imports
 from .label_imports import LabelImports
@@ -69,6 +70,7 @@ class Library:
         self.label_imports = LabelImports(self.database)
         self.patients = Patients(self.database)
         self.exams = Exams(self.database)
+        self.exchange = Exchange(self.database)
         self.presets = Presets(self.database, self.settings)
         self.shelf = ModelRegistry(home / "models", self.settings, self.scratch)
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from lungline.core.errors import LunglineError
 from lungline.core.inference.bundle import BundleError
 from lungline.core.inference.models import Models
+from lungline.core.pacs.courier import Courier
 from lungline.core.store.claims import ClaimedError
 from lungline.core.store.database import StoreError
 from lungline.core.store.library import Library
@@ -38,6 +39,7 @@ class Worker:
 
     def start(self) -> None:
         threading.Thread(target=self._watch, name="library", daemon=True).start()
+        Courier(self._library).start()
 
     def wake(self) -> None:
         self._woken.set()

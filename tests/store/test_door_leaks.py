@@ -49,6 +49,7 @@ def arguments(library, models):
             "protocol": Protocol.EIGHT,
             "points": {f: models.default_point(f) for f in models.findings},
         },
+        **{"paths": [], "to": None},
         **{"first": "Ben", "second": "Cy", "reader": "Ben", "name": "any"},
         **{"text": clip.patient, "label": clip.patient, "case": case, "cases": [case]},
         **{

@@ -34,6 +34,7 @@ _PLUGINS = {
     **dict.fromkeys((uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K), "pylibjpeg"),
 }
 _UNCOMPRESSED = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
+TRANSFER_SYNTAXES = (*_UNCOMPRESSED, *_PLUGINS, *uid.MPEGTransferSyntaxes)
 _DECODING_ERRORS = (ValueError, RuntimeError, EOFError, struct.error)
 
 
@@ -44,7 +45,7 @@ class DicomReader(Reader):
         if kind := dicom_header.non_image_kind(header):
             raise UnreadableError(f"it is a {kind}")
         self._syntax = header.file_meta.TransferSyntaxUID
-        if self._syntax not in (*_UNCOMPRESSED, *_PLUGINS, *uid.MPEGTransferSyntaxes):
+        if self._syntax not in TRANSFER_SYNTAXES:
             raise UnreadableError("its DICOM compression is not supported")
         self._pixel_vr, length = self._enter_pixel_data()
         self._start = file.tell()

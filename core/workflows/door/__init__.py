@@ -24,6 +24,7 @@ from .jobs import JobAccess
 from .labels import LabelAccess
 from .me import Me
 from .models import ModelAccess
+from .pacs import PacsAccess
 from .patients import PatientAccess
 from .presets import PresetAccess
 from .readings import ReadingAccess
@@ -54,6 +55,7 @@ class Door:
         self.worklist = WorklistAccess(own, actor)
         self.presets = PresetAccess(own, actor)
         self.models = ModelAccess(own, actor)
+        self.pacs = PacsAccess(own, actor)
         self.jobs = JobAccess(own, actor, worker)
 
     # These two are slow to import, and neither the first page nor most commands need them.

@@ -18,6 +18,7 @@ from lungline.pages.components.common.text import plain
 
 from .chest_map import chest_map
 from .navigation import ExamView, go_to
+from .sending import send_to_pacs
 
 
 def summary(opened: OpenExam) -> None:
@@ -112,4 +113,5 @@ def _downloads(opened: OpenExam) -> None:
                 width="stretch",
             )
             st.caption(problem or about)
+    send_to_pacs(opened)
     st.caption(f"Or: `lungline report --exam {exam.short_id} --out exam.pdf`")

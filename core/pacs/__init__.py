@@ -1,0 +1,1 @@
+"""DICOM networking, and the watched folder. Only `service` and `sending` import pynetdicom."""

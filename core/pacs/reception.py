@@ -1,0 +1,65 @@
+"""The storage service and the watched folders, run together."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from lungline.core.errors import LunglineError
+from lungline.core.store.imports import ImportItem
+from lungline.core.store.library import Library
+
+from .arrivals import Arrivals
+from .peers import Listener
+from .watch import WatchedFolder
+
+_LOOK_EVERY_S = 0.5
+
+
+def receive(
+    library: Library,
+    listener: Listener | None,
+    folders: Sequence[Path],
+    on_item: Callable[[ImportItem], object],
+    tell: Callable[[str], object],
+    stop: threading.Event,
+) -> None:
+    """Until told to `stop`. Stills that a killed service left in the inbox come in now."""
+    arrivals = Arrivals(library)
+    watched = [WatchedFolder(library, folder) for folder in (None, *folders)]
+
+    def keep(path: Path, instance_uid: str) -> None:
+        if item := arrivals.receive(path, instance_uid):
+            on_item(item)
+
+    with ExitStack() as stack:
+        service = None
+        if listener:
+            from .service import StorageService  # pynetdicom is slow to import
+
+            spool = stack.enter_context(library.scratch.folder())
+            service = StorageService(listener, spool, keep, tell)
+            stack.enter_context(service.running())
+        for folder in folders:
+            tell(f"Watching {folder}")
+        problems: dict[Path, str] = {}
+        wait_s = 0.0
+        while not stop.wait(wait_s):
+            if service:
+                service.sweep()
+            began, count = time.monotonic(), 0
+            for each in watched:
+                try:
+                    for item in each.look():
+                        on_item(item)
+                        count += 1
+                        if stop.is_set():
+                            return
+                    problems.pop(each.folder, None)
+                except (LunglineError, OSError) as error:
+                    if problems.get(each.folder) != str(error):
+                        tell(str(error))
+                    problems[each.folder] = str(error)
+            # Listing a large share must not take all of the machine's time.
+            wait_s = _LOOK_EVERY_S + (0 if count else min(4 * (time.monotonic() - began), 30))
