@@ -159,7 +159,7 @@ def test_saving_a_reading_opens_the_next_clip(page, app, library, new_clip):
     player = PlayerPage(page).open(app.url)
     player.upload(first, second)
     player.expect_playing(checksum(first))
-    page.get_by_role("button", name="Effusion").click()
+    page.get_by_role("button", name="Effusion", exact=True).click()
     page.keyboard.press("Enter")
     player.expect_playing(checksum(second))
     assert library.readings.latest(checksum(first), "Dr Reader").answers["effusion"]
