@@ -2,13 +2,15 @@
 
 import streamlit as st
 
+from lungline.core.clinical.findings import Finding
 from lungline.pages.components.common.page import errors_as_messages, page
 from lungline.pages.components.common.preset_list import preset_list
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.models.adding import add_model_dialog
-from lungline.pages.components.models.card import show_card, title_of
+from lungline.pages.components.models.card import show_card, task_titles
 from lungline.pages.components.models.choosing import choose_model, in_use
+from lungline.pages.components.tune.refitting import refit_button
 
 with page("Models"):
     registry = door().models
@@ -23,8 +25,7 @@ with page("Models"):
             on_click=errors_as_messages()(registry.choose_defaults),
         )
 
-    classifiers_first = sorted(listing.bundles, key=lambda bundle: not bundle.card.findings)
-    titles = {bundle.card.task: plain(title_of(bundle.card)) for bundle in classifiers_first}
+    titles = task_titles([bundle.card for bundle in listing.bundles])
     tasks = list(titles)
     if st.session_state.get("models_task") not in tasks:
         st.session_state["models_task"] = tasks[0]
@@ -33,7 +34,7 @@ with page("Models"):
             "Task",
             tasks,
             required=True,
-            format_func=titles.__getitem__,
+            format_func=lambda task: plain(titles[task]),
             label_visibility="collapsed",
             key="models_task",
         )
@@ -41,9 +42,9 @@ with page("Models"):
         if st.button("Add a model", icon=":material/add:"):
             add_model_dialog()
 
-    bundle = choose_model(listing.bundles, task or tasks[0])
-    show_card(bundle.card)
-    if bundle.card.findings and (used := in_use(listing.bundles, bundle.card.task)):
+    task = task or tasks[0]
+    used = in_use(listing.bundles, task)
+    show_card(choose_model(listing.bundles, task, used).card)
+    if used and task in used.card.findings:
         st.subheader("Presets", anchor=False)
-        for finding in used.card.findings:
-            preset_list(finding, used.card.version)
+        preset_list(Finding.named(task), used.card.version, refit_button)

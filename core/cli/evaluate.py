@@ -17,6 +17,7 @@ from lungline.core.evaluation.dataset import read_dataset
 from lungline.core.evaluation.frame_labels import read_frame_labels
 from lungline.core.evaluation.model_accuracy import Evaluation
 from lungline.core.evaluation.unseen_cohort import cohort_from_folder, without_trained
+from lungline.core.inference.chest import ChestClassifier
 from lungline.core.inference.models import Models, load_models
 from lungline.core.reports.accuracy import as_text
 from lungline.core.reports.evaluation.files import OUTPUTS, write_evaluation
@@ -100,7 +101,8 @@ def command(
     from_cohort = cohort.out_of_fold and point == usual
     evaluation = Evaluation(cohort, point, from_cohort, by, frames)
     report = list(sections(evaluation))
-    if boxes and folder and labels and (detector := models.box_finder):
+    if boxes and folder and labels and models.detector:
+        detector = models.box_finder or ChestClassifier(models.detector)
         clips = read_dataset(folder, labels, finding).clips
         found = measure_detector(detector, boxes, clips, include_trained=include_trained, warn=tell)
         report.append(box_section(found))

@@ -37,7 +37,8 @@ class Call:
     """One finding on one clip. `positive` and `score` are None when it is not assessable.
 
     `runs` are the stretches that meet the rule. `strongest` is the one that sets the score or,
-    in a negative clip, the window that came closest.
+    in a negative clip, the window that came closest. `covers` is the limit of a negative, where
+    the model was shown to see less than the finding's name promises.
     """
 
     finding: Finding
@@ -47,6 +48,11 @@ class Call:
     runs: tuple[Run, ...] = ()
     strongest: Run | None = None
     uncertain: bool = False
+    covers: str = ""
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.message} {self.covers}".strip()
 
     @property
     def headline(self) -> str:
@@ -100,7 +106,7 @@ def is_uncertain(score: ArrayLike, t: float) -> NDArray[np.bool_]:
     return np.asarray((above < UNCERTAIN_ODDS * below) & (below < UNCERTAIN_ODDS * above))
 
 
-def call(finding: Finding, trace: Trace, point: OperatingPoint) -> Call:
+def call(finding: Finding, trace: Trace, point: OperatingPoint, covers: str = "") -> Call:
     """Apply the finding's clip rule. Gives no answer rather than a false "no"."""
     found = finding.rule.windows(trace, point.tau)
     needed = int(finding.rule.frames_needed(trace, point.tau))
@@ -122,6 +128,7 @@ def call(finding: Finding, trace: Trace, point: OperatingPoint) -> Call:
         runs=runs,
         strongest=strongest,
         uncertain=bool(is_uncertain(strongest.score, point.t)),
+        covers="" if runs else covers,
     )
 
 

@@ -34,7 +34,7 @@ _NAME = re.compile(r"(?=.{1,40}$)[^\W_]([^\W_]|[ ,’()-])*")
 _RESERVED = re.compile(
     r"file|frames?|fps|time_s|patient|reader|note|status|reason|message|scope|view|detector|sha256"
     r"|clip|clip_id|issuer|label|class|read_at|blinded|ruling|confirms|simulated|doubtful_on"
-    r"|line_count|pleura_share|confluent|fingerprint"
+    r"|line_count|pleura_share|confluent|fingerprint|probe|key_frame|pleura_[xy]"
     r"|doubtful|inadequate|repeat|after_gap|partial|t|tau|.*_(score|t|tau|tau_ms|model|uncertain|trained_on)"
 )
 _declared: dict[str, "Finding"] = {}
@@ -256,7 +256,14 @@ Finding.CONSOLIDATION = Finding(
     overlay=Overlay.BOXES,
 ).declare()
 Finding.EFFUSION = Finding(
-    "effusion", label="Effusion", colour="#56B4E9", keys=("", "e"), rule=InWindow()
+    "effusion",
+    label="Effusion",
+    help="Fluid alone is not consolidation. Lung that has collapsed in fluid is both.",
+    # That palette is used up. This violet stays apart from all of it in every colour deficiency.
+    colour="#BB66FF",
+    keys=("", "e"),
+    rule=InWindow(),
+    code=Code("60046008", "SCT", "Pleural effusion"),
 ).declare()
 Finding.SLIDING = Finding(
     "sliding",

@@ -203,6 +203,10 @@ class Derived:
                 return step.answer
         return 0
 
+    def least(self, answers: Mapping[str, float | None]) -> int:
+        """The answer if everything that was not assessed is absent."""
+        return self.answer({s.finding: answers.get(s.finding) or 0 for s in self.steps}) or 0
+
 
 def _levels(trace: Trace) -> NDArray[np.float64]:
     return np.fmax(trace.counted.p, NEVER)

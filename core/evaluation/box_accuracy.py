@@ -10,6 +10,7 @@ import numpy as np
 
 from lungline.core.clinical.boxes import BoxLabel, Detection
 from lungline.core.inference.card import Figure
+from lungline.core.inference.chest import ChestClassifier
 from lungline.core.inference.detector import Detector
 from lungline.core.tables.coco import read_coco
 
@@ -17,6 +18,8 @@ from .boxed_frames import BoxedSample, read_boxed_samples
 from .card_figures import resampled_figure, share_figure
 from .dataset import LabelledClip
 from .training_overlap import TrainingOverlap
+
+BoxFinder = Detector | ChestClassifier
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,12 @@ class BoxResult:
     protocol: str
 
     @classmethod
-    def of(cls, detector: Detector, sample: BoxedSample, protocol: str) -> "BoxResult":
-        return cls(sample, detector.read(sample.served, sample.beam, sample.truth.frame), protocol)
+    def of(cls, detector: BoxFinder, sample: BoxedSample, protocol: str) -> "BoxResult":
+        where = sample.beam, sample.truth.frame
+        if isinstance(detector, Detector):
+            return cls(sample, detector.read(sample.served, *where), protocol)
+        seen = detector.look(detector.input.scale(sample.served, sample.recent))
+        return cls(sample, seen.boxes(*where), protocol)
 
     @property
     def cohort(self) -> str:
@@ -72,7 +79,7 @@ class BoxAccuracy(NamedTuple):
 
 
 def measure_detector(
-    detector: Detector,
+    detector: BoxFinder,
     boxes: Path,
     clips: Sequence[LabelledClip],
     *,

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from lungline.core.errors import LunglineError
+from lungline.core.inference.feed import Feed
 from lungline.core.inference.inputs import InputSpec
 from lungline.core.inference.marks import clean_frames
 from lungline.core.media.beam import Beam
@@ -23,13 +24,17 @@ HELD_SIZE = 160
 
 @dataclass(frozen=True, eq=False)
 class BoxedSample:
-    """A boxed frame as the detector is served it, and larger with its neighbours for training."""
+    """A boxed frame as the detector is served it, and larger with its neighbours for training.
+
+    `recent` is the average of the frames before, for a network that sees motion.
+    """
 
     clip: LabelledClip
     truth: BoxedFrame
     beam: Beam
     served: np.ndarray
     held: list[np.ndarray]
+    recent: np.ndarray | None = None
 
 
 def read_boxed_samples(
@@ -71,25 +76,22 @@ def _read(
 ) -> Iterator[BoxedSample]:
     near = {b.frame + step for b in boxed for step in range(-NEIGHBOURS, NEIGHBOURS + 1)}
     larger = replace(spec, size=HELD_SIZE)
-    seen = {}
+    seen, feed = {}, Feed([spec])
     with open_clip(clip.path, clip.file) as opened:
         for frame, beam in clean_frames(opened.frames(), opened.info.region):
             if frame.index > max(near):
                 break
+            samples = feed.push(frame, beam) if spec.memory_s or frame.index in near else {}
             if frame.index in near and beam is not None:
-                seen[frame.index] = (
-                    beam,
-                    spec.sample(frame.pixels, beam),
-                    larger.sample(frame.pixels, beam),
-                )
+                seen[frame.index] = beam, samples[spec], larger.sample(frame.pixels, beam)
     for truth in boxed:
         if truth.frame not in seen:
             warn(f"Left out: {clip.file} has no frame {truth.frame} with an ultrasound beam.")
             continue
-        beam, served, _ = seen[truth.frame]
+        beam, (served, recent), _ = seen[truth.frame]
         held = [
             sample
             for index, (its_beam, _, sample) in seen.items()
             if abs(index - truth.frame) <= NEIGHBOURS and its_beam == beam
         ]
-        yield BoxedSample(clip, truth, beam, served, held)
+        yield BoxedSample(clip, truth, beam, served, held, recent)

@@ -1,5 +1,7 @@
 """Goals in clinical words, the operating point that each leads to, and how well that holds."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -52,6 +54,17 @@ class Goal:
             Aim.BALANCE: "Best balance of sensitivity and specificity",
             Aim.COST: f"A miss costs {self.cost:g} false alarms ({self.prevalence:.0%} prevalence)",
         }[self.aim]
+
+    @classmethod
+    def from_words(cls, words: str) -> "Goal | None":
+        """The goal that reads like this, as a preset keeps it. None for one set by hand."""
+        first, second, *_ = *map(float, re.findall(r"\d+(?:\.\d+)?", words)), 0, 0
+        for aim in Aim:
+            with suppress(LunglineError):
+                numbers = (cls.limit, first, second / 100) if aim is Aim.COST else (first / 100,)
+                if str(goal := cls(aim, *numbers)) == words:
+                    return goal
+        return None
 
     def loss(self, grid: Grid) -> NDArray[np.float64]:
         """How bad each point of the grid is. Breaking a limit outweighs anything else."""

@@ -149,7 +149,7 @@ def analyse_frames(
         results.append(result)
         if progress and len(results) % (4 * CHUNK) == 0:
             progress(len(results))
-    return Analysis.from_results(results, models.versions, fps=fps)
+    return Analysis.from_results(results, models.versions, fps=fps, covers=models.covers)
 
 
 def plain_read(clip: Clip) -> AbstractContextManager[Iterable[Frame]]:

@@ -41,7 +41,8 @@ class Analysis:
     Probabilities are kept for refused frames too, so that a clinician can override the view
     check; `trace` hides them otherwise. Maps are Grad-CAM in beam coordinates, 0 to 255 on the
     model's fixed scale; they are listed by `Heatmap.name`. `beams` lists each beam with the first
-    frame that it applies to. `versions` names the model of each finding that was scored.
+    frame that it applies to. `versions` names the model of each finding that was scored, and
+    `covers` has what their cards say about a negative.
     """
 
     time_s: np.ndarray
@@ -57,6 +58,7 @@ class Analysis:
     fps: float | None = None
     mm_per_pixel: float | None = None
     partial: str | None = None
+    covers: Mapping[Finding, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for array in self._arrays().values():
@@ -74,6 +76,7 @@ class Analysis:
         fps: float | None = None,
         mm_per_pixel: float | None = None,
         partial: str | None = None,
+        covers: Mapping[Finding, str] | None = None,
         located: bool = True,
     ) -> "Analysis":
         """Gather consecutive results; the first becomes frame 0.
@@ -110,6 +113,7 @@ class Analysis:
             fps=fps,
             mm_per_pixel=mm_per_pixel,
             partial=partial,
+            covers=covers or {},
         )
 
     @property
@@ -159,6 +163,7 @@ class Analysis:
             "fps": self.fps,
             "mm_per_pixel": self.mm_per_pixel,
             "partial": self.partial,
+            "covers": self.covers,
         }
         buffer = io.BytesIO()
         np.savez_compressed(buffer, rest=np.bytes_(json.dumps(rest)), **self._arrays())

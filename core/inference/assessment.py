@@ -18,9 +18,15 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
 
 from .analysis import Analysis
+from .chest import pleura_point
 from .lines import FrameCounts, LineCount, count_frames
+from .views import View
 
 Points = Mapping[Finding, OperatingPoint]
+# The pleural line is the median of this many frames on each side, so that no odd one places it.
+_PLEURA_FRAMES = 2
+# In any other view the beam may have been fitted to something that no probe drew.
+_SCANS = (View.LUNG, View.OTHER_ORGAN, View.COLOUR_DOPPLER)
 
 
 def assess(
@@ -37,7 +43,7 @@ def assess(
         counted: Traces to go by in place of the analysis's own, such as a held-out model's.
     """
     traces = {f: (counted or {}).get(f) or analysis.trace(f, override) for f in points}
-    calls = {finding: call(finding, trace, points[finding]) for finding, trace in traces.items()}
+    calls = {f: call(f, traces[f], points[f], analysis.covers.get(f, "")) for f in points}
     return Assessment(analysis, points, override, traces, calls)
 
 
@@ -99,6 +105,19 @@ class Assessment:
         return answers
 
     @property
+    def grades(self) -> dict[Finding, int]:
+        """Derived scores such as aeration, for any clip that is assessable.
+
+        One that is missing from `answers` rests on less than it should, and is a lower bound.
+        """
+        known = {**self.measures, **{f.key: given for f, given in self.answers.items()}}
+        return {
+            finding: finding.derived.least(known)
+            for finding in Finding.all()
+            if finding.derived and not finding.detail_of and self.is_assessable
+        }
+
+    @property
     def suggestions(self) -> dict[Finding, int]:
         """The answers, less those that rest on a call too close to its threshold."""
         unsure = {finding for finding, made in self.calls.items() if made.uncertain}
@@ -144,6 +163,37 @@ class Assessment:
             return run.first + int(p[run.first : run.last + 1].argmax())
         return int(p.argmax()) if p.max() >= 0 else len(p) // 2
 
+    @cached_property
+    def lead_frame(self) -> int | None:
+        """The clip's key frame: that of the first finding detected, or else of the first called."""
+        called = [finding for finding, made in self.calls.items() if made.positive is not None]
+        called.sort(key=lambda finding: not self.calls[finding].positive)
+        return self.key_frame(called[0]) if called else None
+
+    @cached_property
+    def pleura(self) -> tuple[float, float] | None:
+        """(u, v) of a point on the pleural line in the `lead_frame`, if it shows there."""
+        frame, profiles = self.lead_frame, self.analysis.line_profile
+        if frame is None or not profiles.size:
+            return None
+        near = slice(max(frame - _PLEURA_FRAMES, 0), frame + _PLEURA_FRAMES + 1)
+        steady = np.sort(profiles[near][self.assessed[near]], axis=0)
+        return pleura_point(steady[len(steady) // 2]) if len(steady) else None
+
+    @property
+    def anatomy(self) -> dict[str, object]:
+        """The probe, the key frame and the pleural line's point in it, by column name."""
+        frame, found = self.lead_frame, {}
+        scans = np.flatnonzero(np.isin(self.analysis.view, _SCANS))
+        if frame is None and not len(scans):
+            return {}
+        if beam := self.analysis.beam_at(scans[len(scans) // 2] if frame is None else frame):
+            found = {"probe": beam.kind.value, "key_frame": frame}
+        if beam and self.pleura:
+            x, y = np.divide(beam.to_picture(*self.pleura), beam.size).clip(0, 1).round(3).tolist()
+            found |= {"pleura_x": x, "pleura_y": y}
+        return found
+
     # Words
 
     @property
@@ -165,7 +215,7 @@ class Assessment:
         reasons = {made.message for made in self.calls.values()}
         if not self.is_assessable and len(reasons) == 1:
             return reasons.pop()
-        return " ".join(f"{made.title}: {made.message}" for made in self.calls.values())
+        return " ".join(f"{made.title}: {made.explanation}" for made in self.calls.values())
 
     def estimate(self, finding: Finding) -> str:
         """How much there is of a finding that was detected, if its overlay can tell."""
@@ -180,9 +230,19 @@ class Assessment:
             return f"The most confident box is {width:.0f} mm wide and {height:.0f} mm deep."
         return ""
 
+    @property
+    def graded(self) -> str:
+        """The `grades` in words."""
+        return " ".join(
+            f"Estimate: {f.noun} {'' if f in self.answers else 'at least '}{f.words(grade)} "
+            f"of {f.levels[-1]}."
+            for f, grade in self.grades.items()
+        )
+
     def remarks(self, finding: Finding) -> str:
         """What must follow a headline that stands without its card."""
-        return f"{self.estimate(finding)} {f'{UNCERTAIN}.' * self.calls[finding].uncertain}".strip()
+        made = self.calls[finding]
+        return f"{self.estimate(finding) or made.covers} {f'{UNCERTAIN}.' * made.uncertain}".strip()
 
     def averaged(self, finding: Finding) -> str:
         """What Arntfield et al.'s other rule would say, where their rule made the call."""
@@ -207,7 +267,7 @@ class Assessment:
             "headline": made.headline,
             "score": made.score,
             "uncertain": None if made.positive is None else made.uncertain,
-            "message": made.message,
+            "message": made.explanation,
             "version": self.analysis.versions[finding],
             "t": point.t,
             "tau": point.tau,

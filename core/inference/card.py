@@ -114,6 +114,8 @@ class Card:
         _ = self.point, [output.point for output in self.findings.values()]
         if any(finding.detail_of or finding.scale is not Scale.YES_NO for finding in self.findings):
             raise ValueError("a network can score only a yes-or-no finding that is not a detail")
+        if not all(isinstance(words, str) for words in dict(self.covers).values()):
+            raise ValueError("the setting 'covers' should give a sentence for each finding")
         # A figure that the data could not give is left off, never shown as a number.
         object.__setattr__(
             self, "figures", tuple(f for f in self.figures if math.isfinite(f.value))
@@ -127,6 +129,11 @@ class Card:
         own = {finding.key: finding for finding in map(Finding.from_dict, self.declares)}
         outputs = self.outputs or {self.task: Output(self.head, self.t, self.tau)}
         return {own.get(key) or Finding.named(key): output for key, output in outputs.items()}
+
+    @property
+    def covers(self) -> Mapping[str, str]:
+        """By finding, the sentence that a negative must add about what it does not rule out."""
+        return dict(self.settings.get("covers", {}))
 
     @property
     def tasks(self) -> tuple[str, ...]:

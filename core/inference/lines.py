@@ -14,8 +14,11 @@ CENTRE, COVER, PLEURA, DEPTH = range(4)
 LINE_CHANNELS = 4
 MIN_CENTRE = 0.25 * 255
 MIN_COVER = 0.4 * 255
+MIN_PLEURA = 0.4 * 255
 # A count must hold for this many distinct frames to stand for the clip.
 STEADY_FRAMES = 3
+# Lines that have merged cannot be told apart, and count as at least this many.
+MANY_LINES = 3
 # Shares of the beam's width. A shorter break in the pleural line is not a rib's shadow.
 RIB_SHADOW = 1 / 16
 # A band is several lines that have merged if it is this wide, and too wide for those marked in it.
@@ -43,7 +46,7 @@ class LineCount:
     @property
     def grade(self) -> int:
         """Mild, moderate or severe (Arntfield et al., section 2.1.3), as `Finding.GRADE` has it."""
-        if self.lines < 3 and not self.confluent:
+        if self.lines < MANY_LINES and not self.confluent:
             return 0
         return 2 if self.pleura_share > 0.5 else 1
 
@@ -67,13 +70,14 @@ class FrameCounts(NamedTuple):
 
         `p` is each frame's probability, and zero for a frame that must not count.
         """
-        frames = np.flatnonzero((p > 0) & (self.lines > 0))
+        frames = np.flatnonzero((p > 0) & ((self.lines > 0) | self.confluent))
         if not len(frames):
             return None
         rank = -min(STEADY_FRAMES, len(frames))
         lines, confluent, share = (np.sort(values[frames])[rank].item() for values in self)
         showing = frames[self.confluent[frames] if confluent else self.lines[frames] == lines]
         frame = showing[p[showing].argmax()]
+        lines = max(lines, MANY_LINES) if confluent else lines
         return LineCount(lines, confluent, round(share, 3), int(frame))
 
 
@@ -109,6 +113,11 @@ def marks(profile: np.ndarray | None) -> list[LineMark]:
         depth = profile[peak, DEPTH] / 255
         found.append(LineMark(float(peak + 0.5) / columns, float(width) / columns, float(depth)))
     return found
+
+
+def pleura_depths(profiles: np.ndarray) -> np.ndarray:
+    """The pleural line's depth on each beam line, of 255, and 0 where it does not show."""
+    return np.asarray(profiles[..., DEPTH] * (profiles[..., PLEURA] >= MIN_PLEURA))
 
 
 def _sums_since(restart: np.ndarray, flags: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The set of models that analyses a clip."""
 
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class Models:
         }
         self.findings = tuple(finding for finding in Finding.all() if finding in self._outputs)
         self.versions = {finding: self.bundle(finding).card.version for finding in self.findings}
+        self.covers = {f: self.bundle(f).card.covers.get(f, "") for f in self.findings}
         self.view, self.detector = self._by_task.get(Task.VIEW), self._by_task.get(Task.DETECTOR)
 
     @property
@@ -95,8 +97,15 @@ def load_models(*folders: Path | str) -> Models:
     for bundle in map(Bundle.open, folders):
         if given.setdefault(frozenset(bundle.card.tasks), bundle) is not bundle:
             raise BundleError(f"{bundle.folder} is a second {bundle.card.task} model; give one.")
-    broadest_first = sorted(given.values(), key=lambda bundle: -len(bundle.card.tasks))
-    return Models(*(Bundle.open(SHIPPED_MODELS / name) for name in DEFAULTS), *broadest_first)
+    return Models(*map(Bundle.open, defaults()), *broadest_first(given.values()))
+
+
+def defaults() -> list[Path]:
+    return [SHIPPED_MODELS / name for name in DEFAULTS]
+
+
+def broadest_first(bundles: Iterable[Bundle]) -> list[Bundle]:
+    return sorted(bundles, key=lambda bundle: -len(bundle.card.tasks))
 
 
 @lru_cache(maxsize=1)

@@ -56,6 +56,7 @@ def result_columns(findings: Sequence[str]) -> tuple[str, ...]:
         *(f"{finding}_{part}" for finding in findings for part in _DETAILS),
         *("view_model", "fps", "partial", "scope", "sha256", "line_count", "pleura_share"),
         *(finding for finding in Finding.all() if finding.derived and not finding.detail_of),
+        *("probe", "key_frame", "pleura_x", "pleura_y"),
     )
 
 
@@ -68,7 +69,8 @@ def result_row(file: str, score: Assessment, models: Models, sha256: str) -> Row
     row = {
         **_settings(models, score.points),
         **score.measures,
-        **{finding.key: answer for finding, answer in score.answers.items()},
+        **score.anatomy,
+        **{finding.key: answer for finding, answer in (score.answers | score.grades).items()},
         "file": file,
         "status": status_of(score),
         "message": score.message,

@@ -19,7 +19,7 @@ from safetensors import SafetensorError, safe_open
 from lungline.core.inference.analyser import analyse_frames
 from lungline.core.inference.bundle import CARD, FILES, WEIGHTS, Bundle, BundleError
 from lungline.core.inference.card import Card
-from lungline.core.inference.models import Models, load_models
+from lungline.core.inference.models import Models, broadest_first, defaults, load_models
 from lungline.core.media.archive import extract_zip
 from lungline.core.media.beam import Beam
 from lungline.core.media.frame import Frame
@@ -76,14 +76,29 @@ class ModelRegistry:
         """The models in use: the same object, with its networks loaded, until they change."""
         return _loaded(tuple((folder, _changed_at(folder)) for folder in self.chosen()))
 
-    def choose(self, bundle: Bundle) -> None:
-        """Use this bundle for its tasks from now on, provided that it runs."""
+    def choose(self, bundle: Bundle, task: str | None = None) -> None:
+        """Use this bundle from now on, provided that it runs.
+
+        With a `task`, the models that were chosen for its other tasks keep them.
+        """
         _try_out(bundle)
-        place = "own" if self.owns(bundle) else "shipped"
+        wanted = {task} if task else set(bundle.card.tasks)
         for other in self.listing().bundles:
-            if set(other.card.tasks) <= set(bundle.card.tasks):
+            tasks = set(other.card.tasks)
+            gives_way = tasks <= set(bundle.card.tasks) or bundle.folder in defaults()
+            if other.folder in self.chosen() and tasks & wanted and gives_way:
                 self._settings.set(_KEY + other.card.task, None)
-        self._settings.set(_KEY + bundle.card.task, f"{place}/{bundle.folder.name}")
+        # A default is never stored, so that the next release's default takes its place.
+        if bundle.folder not in defaults():
+            place = "own" if self.owns(bundle) else "shipped"
+            self._settings.set(_KEY + bundle.card.task, f"{place}/{bundle.folder.name}")
+
+    def in_use(self) -> dict[str, Path]:
+        """The folder of the model that does each task, of those that can be opened."""
+        usable = {bundle.folder: bundle for bundle in self.listing().bundles}
+        chosen = (usable[folder] for folder in self.chosen() if folder in usable)
+        base = (usable[folder] for folder in defaults() if folder in usable)
+        return {task: b.folder for b in (*base, *broadest_first(chosen)) for task in b.card.tasks}
 
     def choose_defaults(self) -> None:
         for key in self._settings.under(_KEY):

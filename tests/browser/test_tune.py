@@ -9,6 +9,7 @@ from lungline.core.evaluation.goals import Aim, Goal
 from lungline.core.evaluation.statistics import predictive_values
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
+from lungline.core.store.presets import Preset
 from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.workflows.library_cohort import library_cohort
 from tests.browser.bedside import settle_library
@@ -150,3 +151,27 @@ def test_no_clips_or_one_class_gets_a_message(page, app, tmp_path):
     tune.upload(*write_tables(tmp_path, made_up_cases(6)[::2]))
     expect(page.get_by_text("has only clips with B-lines")).to_be_visible()
     expect(tune.board).to_have_count(0)
+
+
+def test_a_preset_for_earlier_weights_is_fitted_to_its_goal_again(page, start_app, private_home):
+    finding, goal, models = Finding.CONSOLIDATION, Goal(Aim.RULE_IN, 0.075), shipped_models()
+    library, old = Library.open(private_home), OperatingPoint(0.2, 2)
+    library.presets.save(Preset("Ward", finding, old, "old-1", "The reference", goal=str(goal)))
+    decision = Decision.for_goal(reference_cohort(finding), goal)
+    tune = TunePage(page, start_app().url)
+    tune.choose(finding.label)
+    expect(page.get_by_text("“Ward” was tuned for another model")).to_be_visible()
+    tune.settle()
+    page.get_by_role("button", name="Fit its goal again").filter(visible=True).click()
+    tune.expect_figures(decision.point, decision.apparent)
+
+    tune.settle()
+    page.screenshot(path="/work/wt/chest/tmp/tune.png")  # SHOT
+    page.get_by_role("button", name="Save this decision").click()
+    expect(tune.dialog.get_by_label("Preset name")).to_have_value("Ward")
+    for said in ("Save again to replace it", "Saved “Ward”"):
+        tune.settle()
+        tune.dialog.get_by_role("button", name="Save preset").click()
+        expect(tune.dialog).to_contain_text(said)
+    in_use = library.point(finding, models)
+    assert (in_use.point, in_use.preset.goal) == (decision.point, str(goal))

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.operating_point import OperatingPoint
@@ -145,3 +147,10 @@ def test_errors_come_worst_first_and_groups_follow_the_label_columns():
         "north": 6,
         "south": 6,
     }
+
+
+@given(st.sampled_from(Aim), st.integers(0, 999), st.integers(1, 400), st.integers(1, 99))
+def test_a_presets_goal_is_read_back_from_its_words(aim, per_mille, quarters, percent):
+    goal = Goal(aim, per_mille / 1000, quarters / 4, percent / 100)
+    assert str(Goal.from_words(str(goal))) == str(goal)
+    assert Goal.from_words("Set by hand") is None

@@ -7,9 +7,12 @@ import pytest
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import analyse_frames
+from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.assessment import assess
+from lungline.core.inference.lines import DEPTH
 from lungline.core.inference.models import shipped_models
 from lungline.core.inference.views import View
+from lungline.core.media.beam import Beam
 from lungline.core.scoring.clip_score import with_defaults
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
@@ -17,6 +20,7 @@ from tests.findings import MODELLED
 from tests.reports.exams import FRAMES, POINTS, analysis_of, profile
 
 COUNT, (NONE, FEW, MANY) = Finding.B_LINE_COUNT, range(3)
+BOX = (100, 20, 200, 100)
 VERSIONS = dict.fromkeys(MODELLED, "test")
 
 
@@ -100,3 +104,59 @@ def test_an_uncertain_call_suggests_nothing_and_neither_does_its_count():
 def test_a_count_is_zero_in_a_negative_clip_and_unknown_in_a_refused_one():
     assert read(0.1, profile([20])).measures["line_count"] == 0
     assert read(0.9, profile([20]), view=View.OTHER_ORGAN).measures["line_count"] is None
+
+
+def test_a_negative_says_what_it_covers_wherever_it_is_worded_and_a_positive_does_not():
+    limit = "Small ones are not ruled out."
+
+    def words(p):
+        analysis = replace(read(0.1, p_consolidation=p).analysis, covers={"consolidation": limit})
+        model = assess(Analysis.from_bytes(analysis.to_bytes()), POINTS)
+        finding = Finding.CONSOLIDATION
+        return [model.message, model.remarks(finding), model.record(finding)["message"]]
+
+    assert all(limit in each for each in words(0.1))
+    assert not any(limit in each for each in words(0.9))
+
+
+@pytest.mark.parametrize(
+    ("p", "lines", "p_consolidation", "score"),
+    [
+        (0.1, profile(), 0.1, 0),
+        (0.9, profile([20]), 0.1, 0),
+        (0.9, profile([10, 20, 30]), 0.1, 1),
+        (0.9, profile(band=range(8, 40)), 0.1, 2),
+        (0.9, profile([20]), 0.9, 3),
+    ],
+    ids=["clear", "one line", "three lines", "white lung with no line to mark", "consolidation"],
+)
+def test_aeration_follows_the_exams_rule(p, lines, p_consolidation, score):
+    model = read(p, lines, p_consolidation=p_consolidation)
+    assert model.grades == {Finding.AERATION: score}
+    assert model.graded == f"Estimate: aeration score {score} of 3."
+
+
+def test_aeration_is_missing_only_from_a_clip_that_is_not_assessable():
+    assert read(0.9, profile([20]), view=View.OTHER_ORGAN).grades == {}
+    part = assess(replace(read(0.9, profile([10, 20, 30])).analysis, partial="cut short"), POINTS)
+    assert part.calls[Finding.CONSOLIDATION].positive is None
+    assert part.graded == "Estimate: aeration score at least 1 of 3."
+    assert Finding.AERATION not in part.suggestions
+
+
+def test_the_pleural_point_lies_in_the_key_frame_beside_a_rib_and_ignores_one_odd_frame():
+    profiles = np.array([profile(ribs=range(30))] * FRAMES)
+    profiles[..., DEPTH] = 51
+    profiles[8:, :, DEPTH], profiles[12, :, DEPTH] = 102, 200
+    p = np.where(np.arange(FRAMES) == 12, 0.3, 0.1)
+    analysis = replace(read(p, profiles).analysis, beams=((0, Beam.rectangle((200, 100), BOX)),))
+    assert assess(analysis, POINTS).anatomy == {
+        "probe": "linear",
+        "key_frame": 12,
+        "pleura_x": pytest.approx(0.5 + 0.5 * 39 / 48, abs=0.03),
+        "pleura_y": pytest.approx(0.2 + 0.8 * 0.4),
+    }
+
+
+def test_a_picture_that_is_no_scan_has_no_probe():
+    assert read(0.9, view=View.NOT_ULTRASOUND).anatomy == {}

@@ -23,7 +23,7 @@ def analysis(clip):
 def maps(clip, analysis):
     from lungline.core.workflows.teaching.explain import Explainer
 
-    explainer = Explainer(shipped_models().bundle(Finding.B_LINES))
+    explainer = Explainer(shipped_models().bundle(Finding.B_LINES), Finding.B_LINES)
     return explainer.explain(clip.frames(), analysis)
 
 

@@ -31,9 +31,12 @@ def test_an_added_model_is_used_only_once_chosen_and_until_removed(library, mode
 
 
 def test_every_shipped_model_passes_the_trial_that_added_ones_get(library, models):
+    for bundle in library.shelf.listing().bundles:
+        library.shelf.choose(bundle)
+        assert bundle in library.shelf.load().bundles
     for bundle in models.bundles:
         library.shelf.choose(bundle)
-    assert set(library.shelf.chosen()) == {bundle.folder for bundle in models.bundles}
+    assert library.shelf.chosen() == ()
 
 
 def test_only_the_three_files_of_an_uploaded_zip_are_kept(library, own, tmp_path):

@@ -25,12 +25,16 @@ class ModelAccess(Access):
         return self._library.shelf.chosen()
 
     @operation(Act.VIEW)
+    def in_use(self) -> dict[str, Path]:
+        return self._library.shelf.in_use()
+
+    @operation(Act.VIEW)
     def owns(self, bundle: Bundle) -> bool:
         return self._library.shelf.owns(bundle)
 
     @operation(Act.CHANGE)
-    def choose(self, bundle: Bundle) -> None:
-        self._library.shelf.choose(bundle)
+    def choose(self, bundle: Bundle, task: str | None = None) -> None:
+        self._library.shelf.choose(bundle, task)
 
     @operation(Act.CHANGE)
     def choose_defaults(self) -> None:

@@ -10,7 +10,7 @@ from lungline.core.store.presets import Preset
 
 from .access import Access, Act, operation
 
-__all__ = ["PointInUse", "PresetAccess", "preset_points"]
+__all__ = ["PointInUse", "Preset", "PresetAccess", "preset_points"]
 
 
 class PresetAccess(Access):

@@ -17,7 +17,9 @@ from tf_keras_vis.saliency import Saliency
 from tf_keras_vis.scorecam import Scorecam
 from tf_keras_vis.utils.scores import CategoricalScore
 
+from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
+from lungline.core.inference import chest
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.feed import Feed
@@ -28,7 +30,7 @@ from lungline.core.training.shared.networks import load_keras
 
 # Score-CAM runs the network once a channel, so it keeps the channels that vary most.
 SCORE_CAM_CHANNELS = 64
-PRESENT = 1  # The logits are (absent, present).
+PRESENT = 1  # A network for one finding has the logits (absent, present).
 
 
 class Method(StrEnum):
@@ -41,7 +43,9 @@ class Method(StrEnum):
 class Explainer:
     """A frame classifier's network in Keras. Safe to share between threads."""
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, finding: Finding) -> None:
+        is_chest = bundle.card.architecture == chest.ARCHITECTURE
+        self._logit = chest.PARTS.index(finding) if is_chest else PRESENT
         self._input = bundle.card.input
         self._model = load_keras(bundle)
         self._lock = Lock()
@@ -65,7 +69,7 @@ class Explainer:
         image = self._input.scale(*samples[self._input])
         order = brighter_side_first(image)
         image = image[None, :, order]
-        score = CategoricalScore(PRESENT)
+        score = CategoricalScore(self._logit)
         layer = {"penultimate_layer": "features", "seek_penultimate_conv_layer": False}
         with self._lock, warnings.catch_warnings():
             # tf-keras-vis wraps the one input in a list, which Keras accepts but remarks on.

@@ -18,7 +18,7 @@ def finding_card(call: Call, *, details: Iterable[str] = (), basis: str = "") ->
     # "Not assessable" is the one headline that does not name its finding.
     about = f"<span>for {call.finding.noun}</span>" if call.positive is None else ""
     flag = f'<span class="flag">? {UNCERTAIN}</span>' if call.uncertain else ""
-    lines = "".join(f"<p>{escape(line)}</p>" for line in (call.message, *details) if line)
+    lines = "".join(f"<p>{escape(line)}</p>" for line in (call.explanation, *details) if line)
     small_print = f'<p class="basis">{escape(basis)}</p>' if basis else ""
     tone = colours.of_call(call.finding, call.positive)
     st.html(

@@ -1,16 +1,19 @@
 """The saved presets, to look through, use or delete."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.workflows.door.presets import Preset
 
 from .page import errors_as_messages
 from .resources import door
 from .text import plain
 
 
-def preset_list(finding: Finding, model_version: str) -> None:
-    """Each preset with what it was chosen on, and whether it applies to that model."""
+def preset_list(finding: Finding, model_version: str, offer: Callable[[Preset, str], None]) -> None:
+    """Each preset with what it was chosen on. `offer` draws a way out for one of another model."""
     presets = door().presets
     delete = errors_as_messages()(presets.delete)
     saved, active = presets.all(finding), presets.active(finding)
@@ -32,6 +35,8 @@ def preset_list(finding: Finding, model_version: str) -> None:
         which, key = (finding, preset.name), f"preset_{finding}_{preset.saved_at}_{number}"
         if mismatch := preset.model_mismatch(model_version):
             row.badge("For another model", color="yellow", help=plain(mismatch))
+            with row:
+                offer(preset, f"{key}_refit")
         elif preset == active:
             row.badge("In use", icon=":material/check:", color="blue")
         else:

@@ -10,6 +10,7 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from lungline.core.clinical.findings import Finding
 from lungline.core.inference.bundle import Bundle
 from lungline.core.reports.overlay import draw_overlay
 from lungline.pages.components.common.resources import door, models
@@ -52,7 +53,8 @@ def heatmap_exhibit(stage: Stage, key: str, main: DeltaGenerator, controls: Delt
     ]
     with main:
         if st.session_state.get(_ASKED):
-            maps = _maps(f"{bundle.card.version} {stage.source.id} {beam}", bundle, stage, frame)
+            shown = f"{bundle.card.version} {finding} {stage.source.id} {beam}"
+            maps = _maps(shown, bundle, stage, frame)
             panels += [panel(method, "own peak", heat) for method, heat in maps.items()]
         across = 3 if len(panels) > 2 else 2
         st.html(f'<div class="panels" style="--across: {across}">{"".join(panels)}</div>')
@@ -76,15 +78,16 @@ def heatmap_exhibit(stage: Stage, key: str, main: DeltaGenerator, controls: Delt
 @st.cache_data(show_spinner="Running the four methods in TensorFlow…", max_entries=16, ttl=600)
 def _maps(key: str, _bundle: Bundle, _stage: Stage, frame: int) -> dict[str, np.ndarray]:
     frames = islice(_stage.source.frames(), frame + 1)
-    maps = _explainer(_bundle.card.version, _bundle).explain(frames, _stage.analysis)
+    explainer = _explainer(_bundle.card.version, _stage.example.finding.key, _bundle)
+    maps = explainer.explain(frames, _stage.analysis)
     return {method.value: heat for method, heat in maps.items()}
 
 
 @st.cache_resource(show_spinner=False, max_entries=1)
-def _explainer(version: str, _bundle: Bundle) -> "Explainer":
+def _explainer(version: str, finding: str, _bundle: Bundle) -> "Explainer":
     from lungline.core.workflows.teaching.explain import Explainer
 
-    return Explainer(_bundle)
+    return Explainer(_bundle, Finding.named(finding))
 
 
 def _figure(title: str, note: str, picture: np.ndarray) -> str:

@@ -26,6 +26,6 @@ def add_model_dialog() -> None:
             bundle = door().models.add_folder(folder)
         else:
             bundle = door().models.add_upload({file.name: file for file in files})
-        st.session_state["models_task"] = bundle.card.task
-        st.session_state[f"model_{bundle.card.task}"] = bundle.card.version
+        st.session_state["models_task"] = task = bundle.card.tasks[0]
+        st.session_state[f"model_{task}"] = bundle.card.version
         st.rerun()

@@ -1,7 +1,10 @@
 """A model's card. Anyone may have written it, so all of it is shown as plain text."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
+from lungline.core.clinical.findings import Finding
 from lungline.core.inference.card import Card, Figure, Task
 from lungline.core.wording import counted
 from lungline.pages.components.common.text import plain
@@ -11,8 +14,11 @@ _TITLES: dict[str, str] = {Task.DETECTOR: "Box detector", Task.VIEW: "Lung-view 
 EXAMPLE_FPS = 25
 
 
-def title_of(card: Card) -> str:
-    return _TITLES.get(card.task) or ", ".join(finding.label for finding in card.findings)
+def task_titles(cards: Sequence[Card]) -> dict[str, str]:
+    """Every task that one of these models does, the findings first."""
+    own = {finding.key: finding.label for card in cards for finding in card.findings}
+    titles = {f.key: own[f] for f in Finding.all() if f in own} | own | _TITLES
+    return {task: titles[task] for task in titles if any(task in card.tasks for card in cards)}
 
 
 def show_card(card: Card) -> None:

@@ -5,22 +5,20 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lungline.core.inference.bundle import Bundle
-from lungline.core.paths import SHIPPED_MODELS
 from lungline.pages.components.common.page import errors_as_messages
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 
 
 def in_use(bundles: Sequence[Bundle], task: str) -> Bundle | None:
-    by_folder = {bundle.folder: bundle for bundle in bundles if bundle.card.task == task}
-    folders = (*door().models.chosen(), SHIPPED_MODELS / task)
-    return next((by_folder[folder] for folder in folders if folder in by_folder), None)
+    folder = door().models.in_use().get(task)
+    return next((bundle for bundle in bundles if bundle.folder == folder), None)
 
 
-def choose_model(bundles: Sequence[Bundle], task: str) -> Bundle:
+def choose_model(bundles: Sequence[Bundle], task: str, used: Bundle | None) -> Bundle:
     """Returns the model being looked at, which is not used until the button is pressed."""
-    registry, used = door().models, in_use(bundles, task)
-    options = {bundle.card.version: bundle for bundle in bundles if bundle.card.task == task}
+    registry = door().models
+    options = {bundle.card.version: bundle for bundle in bundles if task in bundle.card.tasks}
     if used:
         options[used.card.version] = used
     key = f"model_{task}"
@@ -44,7 +42,7 @@ def choose_model(bundles: Sequence[Bundle], task: str) -> Bundle:
             help="For everyone who uses this library. Clips are analysed again, and presets tuned "
             "for another model stop applying.",
         ):
-            registry.choose(bundle)
+            registry.choose(bundle, task)
             st.rerun()
         if registry.owns(bundle) and st.button("Remove", type="tertiary", icon=":material/delete:"):
             _remove_dialog(bundle)

@@ -12,7 +12,7 @@ import numpy as np
 
 from lungline.core.clinical.boxes import Detection
 from lungline.core.inference.analysis import Analysis
-from lungline.core.inference.lines import count_frames, marks
+from lungline.core.inference.lines import count_frames, marks, pleura_depths
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
 from lungline.core.reports import colours
@@ -60,6 +60,7 @@ def evidence_part(analysis: Analysis | None, blinded: bool) -> dict[str, Any]:
             for frame in with_lines
         },
         "boxes": boxes_by_frame(analysis.boxes),
+        "pleura": depths if (depths := pleura_depths(analysis.line_profile)).any() else None,
         "views": analysis.view,
         "reasons": {int(view): view.reason for view in View if view is not View.LUNG},
         "mmPerPixel": analysis.mm_per_pixel,

@@ -22,7 +22,8 @@ from .source import PictureLabel, PlayerSource
 from .verdicts import verdicts
 
 _STYLE = {
-    "colours": {**COLOURS, "lines": colours.B_LINES, "clinician": colours.CLINICIAN},
+    "colours": COLOURS
+    | {"lines": colours.B_LINES, "pleura": colours.PLEURA, "clinician": colours.CLINICIAN},
     "boxKinds": {label: {"text": label.text, "colour": ink} for label, ink in BOX_COLOURS.items()},
     "stripS": STRIP_S,
 }

@@ -17,6 +17,7 @@ def verdicts(assessment: Assessment) -> dict[str, Any]:
     counts = assessment.frame_counts
     return {
         "traces": [_trace(assessment, finding) for finding in assessment.calls],
+        "pleuraU": assessment.pleura and round(assessment.pleura[0], 3),
         "assessed": assessment.assessed,
         "lineCounts": counts.lines.astype(np.uint8),
         "pleuralPercent": (100 * counts.pleura_share).round().astype(np.uint8),

@@ -22,5 +22,5 @@ def findings(analysis: Analysis, override: bool) -> Assessment:
         with cards[finding]:
             details = [assessment.estimate(finding), assessment.averaged(finding)]
             finding_card(made, details=details, basis=assessment.basis(finding))
-    st.caption(assessment.scope)
+    st.caption(f"{assessment.graded} {assessment.scope}")
     return assessment

@@ -14,6 +14,7 @@ from lungline.pages.components.common.text import plain
 
 from . import clip_lists, curves, figures, saving
 from .controls import controls
+from .refitting import refit_button
 from .trade_off import trade_off
 
 
@@ -37,7 +38,9 @@ def board(cohort: Cohort, has_readers: bool) -> None:
         "By group": lambda: _by_group(decision),
         **({"Readers": lambda: clip_lists.disagreements(decision)} if has_readers else {}),
         "Left out": lambda: clip_lists.left_out_clips(decision),
-        "Presets": lambda: preset_list(cohort.finding, models().versions[cohort.finding]),
+        "Presets": lambda: preset_list(
+            cohort.finding, models().versions[cohort.finding], refit_button
+        ),
     }
     with right:
         with st.container(gap="xsmall"):

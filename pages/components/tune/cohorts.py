@@ -21,7 +21,7 @@ from lungline.pages.components.common.reference import reference_menu
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 
-_REFERENCE, _LIBRARY, _UPLOAD = "Reference cohort", "My library", "Upload traces"
+REFERENCE, LIBRARY, _UPLOAD = "Reference cohort", "My library", "Upload traces"
 
 
 class Chosen(NamedTuple):
@@ -34,27 +34,30 @@ class Chosen(NamedTuple):
 
 def choose_cohort(row: DeltaGenerator) -> Chosen | None:
     """Fills the row at the top of the page. None while there is nothing to tune on."""
+    # Set beforehand, since fitting a preset's goal again sets them too.
+    if st.session_state.get("tune_finding") not in models().findings:
+        st.session_state["tune_finding"] = models().findings[0]
+    st.session_state.setdefault("tune_source", REFERENCE)
     finding = row.segmented_control(
         "Finding",
         models().findings,
-        default=models().findings[0],
         required=True,
         format_func=lambda finding: finding.label,
         label_visibility="collapsed",
         key="tune_finding",
         persist_state="session",
     )
-    sources = [_REFERENCE] * has_reference(finding) + [_LIBRARY, _UPLOAD]
+    sources = [REFERENCE] * has_reference(finding) + [LIBRARY, _UPLOAD]
     source = row.segmented_control(
         "Cohort",
         sources,
-        default=sources[0],
+        default=None if REFERENCE in sources else LIBRARY,
         required=True,
         label_visibility="collapsed",
-        key="tune_source" if _REFERENCE in sources else "tune_own_source",
+        key="tune_source" if REFERENCE in sources else "tune_own_source",
         persist_state="session",
     )
-    if source == _REFERENCE:
+    if source == REFERENCE:
         return Chosen(reference_cohort(finding))
     if source == _UPLOAD:
         return _uploaded(finding)

@@ -90,13 +90,14 @@ def _goal(prevalence: float) -> Goal | None:
     if aim is None or aim is Aim.BALANCE:
         return Goal(aim) if aim else None
     label, most, start, form = {
-        Aim.RULE_OUT: ("Miss at most", 30, 5, "%d%%"),
-        Aim.RULE_IN: ("False alarms at most", 30, 5, "%d%%"),
-        Aim.COST: ("False alarms that one miss costs", 20, 3, "%d"),
+        Aim.RULE_OUT: ("Miss at most", 30, 5, "%g%%"),
+        Aim.RULE_IN: ("False alarms at most", 30, 5, "%g%%"),
+        Aim.COST: ("False alarms that one miss costs", 20, 3, "%g"),
     }[aim]
-    amount = st.slider(
-        label, 1, most, start, format=form, key=f"tune_{aim}", persist_state="session"
-    )
+    # A preset from the command line may have a goal beyond the usual range, or between its steps.
+    asked = st.session_state.setdefault(f"tune_{aim}", start)
+    least, most = map(type(asked), (min(1, asked), max(most, asked)))
+    amount = st.slider(label, least, most, format=form, key=f"tune_{aim}", persist_state="session")
     if aim is Aim.COST:
         return Goal(aim, cost=amount, prevalence=prevalence)
     return Goal(aim, limit=amount / 100)

@@ -11,6 +11,7 @@ from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 
 from .figures import standing
+from .refitting import being_refitted
 
 
 def save_button(decision: Decision, prevalence: float) -> None:
@@ -36,7 +37,9 @@ def _dialog(decision: Decision, prevalence: float) -> None:
     )
     standing(decision)
     left, right = st.columns(2)
-    name = left.text_input("Preset name", placeholder="Emergency rule-out", max_chars=60).strip()
+    name = left.text_input(
+        "Preset name", being_refitted(finding), placeholder="Emergency rule-out", max_chars=60
+    ).strip()
     by = right.text_input("Decided by", placeholder="For the record; optional", max_chars=90)
     in_use = models().bundle(finding).card.version
     version = cohort.model_version or in_use

@@ -5,6 +5,7 @@ import { clamp, clockText, freshContext, lastAtMost, onDrag, stroke, tag } from 
 
 export class MModeTool {
   #u = 0.5;
+  #source = null;
   #asked = null;
   #drawn = null;
 
@@ -16,6 +17,9 @@ export class MModeTool {
   }
 
   open() {
+    const { source, pleuraU } = this.player.view;
+    // Each clip starts across its pleural line, since a rib's shadow shows no sliding.
+    if (source !== this.#source) [this.#source, this.#u] = [source, pleuraU ?? this.#u];
     this.element.hidden = false;
     this.end();
   }

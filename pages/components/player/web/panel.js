@@ -40,6 +40,7 @@ export class Panel {
     const has = {
       model: view.traces.length > 0,
       maps: Object.keys(evidence.heat).length > 0,
+      pleura: Boolean(evidence.pleura),
       lines: Object.keys(evidence.lines).length > 0,
       beam: evidence.beams.length > 0,
       boxes: view.boxFrames?.includes(1) || Object.keys(view.reviewed ?? {}).length > 0,

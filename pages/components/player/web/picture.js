@@ -54,6 +54,7 @@ export class Picture {
     if (beam && !tool?.bounds && !panel.bare && this.player.assessed) {
       pen.clip(outline);
       if (!tool) this.#drawHeat(pen, beam);
+      if ((!tool || tool === this.player.tools.mMode) && panel.shows("pleura")) this.#drawPleura(pen, beam);
       if (!tool && panel.shows("lines")) this.#drawLines(pen, beam);
     }
     pen.restore();
@@ -72,6 +73,20 @@ export class Picture {
     pen.globalAlpha = panel.opacity;
     this.viewport.cover(pen, this.#heatmap.paint(beam, heat.maps, frame, heat.scale));
     pen.globalAlpha = 1;
+  }
+
+  /** A row of dots, since a solid line would hide the irregularity that a reader looks for. */
+  #drawPleura(pen, beam) {
+    const { evidence, view, frame } = this.player;
+    if (!evidence.pleura) return;
+    const [, lines] = evidence.pleura.shape;
+    for (let line = 0; line < lines; line += 2) {
+      const [left, right] = evidence.pleura.subarray(frame * lines + line);
+      if (!left || !right) continue;
+      const point = this.viewport.toCanvas(toPicture(beam, (line + 1) / lines, (left + right) / 510));
+      dot(pen, point, 3, "rgb(0 0 0 / 55%)");
+      dot(pen, point, 2, view.colours.pleura);
+    }
   }
 
   /** Dashed, so that the artifact shows through, with a cap as wide as the line at the pleura. */
