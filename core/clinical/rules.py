@@ -193,6 +193,10 @@ class Derived:
 
     steps: tuple[Step, ...]
 
+    @property
+    def sources(self) -> set[str]:
+        return {step.finding for step in self.steps}
+
     def answer(self, answers: Mapping[str, float | None]) -> int | None:
         """None when a step that could decide it has not been assessed."""
         for step in self.steps:

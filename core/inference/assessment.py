@@ -120,7 +120,10 @@ class Assessment:
     @property
     def suggestions(self) -> dict[Finding, int]:
         """The answers, less those that rest on a call too close to its threshold."""
-        unsure = {finding for finding, made in self.calls.items() if made.uncertain}
+        unsure: set[str] = {finding for finding, made in self.calls.items() if made.uncertain}
+        if self._line_call and self._line_call.uncertain:
+            unsure |= self.measures.keys()
+        unsure |= {f for f in self.answers if f.derived and f.derived.sources & unsure}
         return {f: answer for f, answer in self.answers.items() if f.parent not in unsure}
 
     def differences(self, answers: Mapping[Finding, int]) -> list[Finding]:

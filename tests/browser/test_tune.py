@@ -166,7 +166,6 @@ def test_a_preset_for_earlier_weights_is_fitted_to_its_goal_again(page, start_ap
     tune.expect_figures(decision.point, decision.apparent)
 
     tune.settle()
-    page.screenshot(path="/work/wt/chest/tmp/tune.png")  # SHOT
     page.get_by_role("button", name="Save this decision").click()
     expect(tune.dialog.get_by_label("Preset name")).to_have_value("Ward")
     for said in ("Save again to replace it", "Saved “Ward”"):

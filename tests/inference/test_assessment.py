@@ -148,7 +148,7 @@ def test_the_pleural_point_lies_in_the_key_frame_beside_a_rib_and_ignores_one_od
     profiles = np.array([profile(ribs=range(30))] * FRAMES)
     profiles[..., DEPTH] = 51
     profiles[8:, :, DEPTH], profiles[12, :, DEPTH] = 102, 200
-    p = np.where(np.arange(FRAMES) == 12, 0.3, 0.1)
+    p = 0.3 - np.abs(np.arange(FRAMES) - 12) / 100
     analysis = replace(read(p, profiles).analysis, beams=((0, Beam.rectangle((200, 100), BOX)),))
     assert assess(analysis, POINTS).anatomy == {
         "probe": "linear",

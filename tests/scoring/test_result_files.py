@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from lungline.core.errors import LunglineError
 from lungline.core.scoring.result_files import lines_for, open_result_files
+from tests.findings import MODELLED
 from tests.scoring.rows import rows
 
 KEYS = [2**64 - 1, 7, 1000, 2**63]
@@ -13,13 +14,13 @@ KEYS = [2**64 - 1, 7, 1000, 2**63]
 def lines(key):
     name = f'é "{key}",\r\n.mp4'
     frames = [{"file": name, "frame": frame} for frame in range(3)]
-    return lines_for({"file": name, "status": "ok", "frames": 3}, frames, key)
+    return lines_for(MODELLED, {"file": name, "status": "ok", "frames": 3}, frames, key)
 
 
 def run(folder, keys, traces=True):
     """Returns the keys that had to be scored."""
     paths = folder / "results.csv", folder / "traces.csv" if traces else None
-    with open_result_files(*paths, np.array(keys, np.uint64)) as result_files:
+    with open_result_files(*paths, np.array(keys, np.uint64), MODELLED) as result_files:
         missing = [key for key in keys if key not in result_files.kept.tolist()]
         for key in missing:
             result_files.add(lines(key) if traces else lines(key)._replace(traces=b""))
