@@ -186,7 +186,8 @@ class Assessment:
     @property
     def anatomy(self) -> dict[str, object]:
         """The probe, the key frame and the pleural line's point in it, by column name."""
-        frame, found = self.lead_frame, {}
+        frame = self.lead_frame
+        found: dict[str, object] = {}
         scans = np.flatnonzero(np.isin(self.analysis.view, _SCANS))
         if frame is None and not len(scans):
             return {}

@@ -210,7 +210,11 @@ def _refuse_other_file(
     named = (re.fullmatch(r"p_(\w+)|(\w+)_score", column) for column in found)
     ours = columns([match[1] or match[2] for match in named if match])
     is_whole = found[-1:] == ["fingerprint"] and set(found) <= set(ours)
-    if not (is_whole or ",".join(columns(findings)).startswith(",".join(found))):
+    begun = ",".join(found)
+    is_torn = ",".join(columns(findings)).startswith(begun) and (
+        not path.is_file() or path.stat().st_size <= len(begun)
+    )
+    if not (is_whole or is_torn):
         raise LunglineError(
             f"{path} exists, and has other columns than this command writes there. "
             "Remove it, or name another file."

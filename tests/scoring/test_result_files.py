@@ -62,7 +62,7 @@ def test_a_new_file_at_the_start_costs_no_other_row(tmp_path):
 
 def test_a_second_run_cannot_write_to_the_same_file(tmp_path):
     with open_result_files(
-        tmp_path / "results.csv", None, np.array([7], np.uint64)
+        tmp_path / "results.csv", None, np.array([7], np.uint64), MODELLED
     ) as result_files:
         result_files.add(lines(7))
         with pytest.raises(LunglineError, match="Another run is writing"):

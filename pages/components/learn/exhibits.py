@@ -18,7 +18,7 @@ from lungline.pages.components.common.finding_card import finding_card
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.thresholds import threshold_sliders
-from lungline.pages.components.models.card import title_of
+from lungline.pages.components.models.card import task_titles
 
 from .cohort import prevalence_exhibit, threshold_exhibit
 from .controls import scene_controls
@@ -131,7 +131,9 @@ def _model_card(step: LessonStep, key: str, places: Places) -> None:
     with places.main.container(height=600, border=False):
         for bundle in models().bundles:
             card = bundle.card
-            title = f"{title_of(card)} :gray[{plain(card.version)}]"
+            titles = task_titles([card])
+            does = ", ".join(titles[task] for task in models().tasks_of(bundle))
+            title = f"{plain(does)} :gray[{plain(card.version)}]"
             with st.expander(title, step.finding in card.findings):
                 failures = "\n".join(f"- {plain(failure)}" for failure in card.known_failures)
                 st.markdown(

@@ -38,7 +38,7 @@ def choose_cohort(row: DeltaGenerator) -> Chosen | None:
     if st.session_state.get("tune_finding") not in models().findings:
         st.session_state["tune_finding"] = models().findings[0]
     st.session_state.setdefault("tune_source", REFERENCE)
-    finding = row.segmented_control(
+    row.segmented_control(
         "Finding",
         models().findings,
         required=True,
@@ -47,6 +47,7 @@ def choose_cohort(row: DeltaGenerator) -> Chosen | None:
         key="tune_finding",
         persist_state="session",
     )
+    finding: Finding = st.session_state["tune_finding"]
     sources = [REFERENCE] * has_reference(finding) + [LIBRARY, _UPLOAD]
     source = row.segmented_control(
         "Cohort",
