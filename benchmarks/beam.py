@@ -1,10 +1,11 @@
-"""How far the beam moves when a clip is altered, and what finding and checking it cost.
+"""How far the beam moves when a clip is altered, and what finding it costs.
 
-python -m benchmarks.beam FOLDER [--every N]
+python -m benchmarks.beam FOLDER [--every N] [--only ALTERATION]...
+
+It takes the public files of patients that the scan area network did not train on.
 """
 
 import time
-from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
@@ -13,76 +14,66 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from lungline.core.inference.models import shipped_models
-from lungline.core.media.beam_finder import MAX_PICTURES, find_beam
+from lungline.core.evaluation.training_overlap import KnownFile, TrainingOverlap
+from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.card import Task
+from lungline.core.media.beam import Beam
+from lungline.core.media.beam_finder import MAX_PICTURES
+from lungline.core.media.beam_tracker import BeamTracker
 from lungline.core.media.clip import open_clip
-from lungline.core.media.discovery import Found, find_clips
+from lungline.core.media.frame import Frame
+from lungline.core.paths import SHIPPED_MODELS
+from lungline.core.tables.catalogue import read_catalogue
 
-from .alterations import ALTERATIONS, Pictures, screen_for
+from .alterations import ALTERATIONS, Pictures
 
 # In beam coordinates: about five pixels of a network's input.
 MOVED = 0.05
+only_option = click.option(
+    "--only", multiple=True, type=click.Choice(list(ALTERATIONS)), help="Default: all of them."
+)
 
 
-def displacement(pictures: Pictures, alteration: str) -> float:
-    """The mean distance that points of the lung move in beam coordinates; 1 if the beam is lost."""
+def first_beams(pictures: Pictures) -> list[Beam]:
+    frames = (Frame(n, n / MAX_PICTURES, picture) for n, picture in enumerate(pictures))
+    return [b for b in next(BeamTracker().track_panes(frames))[1].values() if not b.doubtful]
+
+
+def displacement(pictures: Pictures, alteration: str, before: list[Beam] | None = None) -> float:
+    """The mean distance that the lung moves in beam coordinates; 1 if the beam is lost."""
     altered = ALTERATIONS[alteration](pictures)
-    before, after = find_beam(pictures), find_beam(altered)
-    if before is None or after is None:
-        return float(before is not after)
-    u, v = np.meshgrid(np.linspace(0.1, 0.9, 7), np.linspace(0.05, 0.95, 7))
-    x, y = before.to_picture(u, v)
-    shown, (width, height) = before.contains(x, y), before.size
-    if alteration == "flip":
-        x, u = width - x, 1 - u
-    elif alteration == "screen":
-        screen = screen_for(pictures)
-        x, y = x + screen.origin[0], y + screen.origin[1]
-        height, width = screen.around(pictures[0]).shape[:2]
-    new_u, new_v = after.from_picture(x * after.size[0] / width, y * after.size[1] / height)
-    return float(np.hypot(new_u - u, new_v - v)[shown].mean())
+    before, after = before or first_beams(pictures), first_beams(altered.pictures)
+    if not (before and after):
+        return float(bool(before or after))
+    return min(before[0].distance_to(beam, altered.matrix) for beam in after)
 
 
-def costs(pictures: Pictures) -> dict[str, float]:
-    """Milliseconds of processor time."""
-    beam, check = find_beam(pictures), shipped_models().view_check
-    if beam is None or check is None:
-        return {}
-    grey = cv2.cvtColor(pictures[0], cv2.COLOR_RGB2GRAY)
-    return {
-        "Find the beam, once a clip": _cost_ms(lambda: find_beam(pictures), 2),
-        "Resample a frame to 96×96": _cost_ms(lambda: beam.rectify(grey), 20),
-        "View check of a frame": _cost_ms(lambda: check.read(pictures[0], beam), 20),
-    }
-
-
-def _cost_ms(work: Callable[[], object], repeats: int) -> float:
-    work()
-    start = time.process_time()
-    for _ in range(repeats):
-        work()
-    return 1000 * (time.process_time() - start) / repeats
+def is_new_to_the_finder(sha256: str) -> bool:
+    return not TrainingOverlap(Bundle.open(SHIPPED_MODELS / Task.AREA).card).includes(
+        KnownFile(sha256)
+    )
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--every", type=click.IntRange(1), default=1, help="Take one file in this many.")
-def main(folder: Path, every: int) -> None:
+@only_option
+def main(folder: Path, every: int, only: tuple[str, ...]) -> None:
     cv2.setNumThreads(1)
-    paths = sorted(found.path for found in find_clips([folder]) if isinstance(found, Found))
-    moves, timings = [], []
-    for path in tqdm(paths[::every], mininterval=1):
-        with open_clip(path) as clip:
+    names = only or tuple(ALTERATIONS)
+    files = [clip.file for clip in read_catalogue() if is_new_to_the_finder(clip.sha256)]
+    moves, costs_s = [], []
+    for file in tqdm(files[::every], mininterval=5):
+        with open_clip(folder / file) as clip:
             pictures = [frame.pixels for frame in islice(clip.frames(), 0, 3 * MAX_PICTURES, 3)]
-        moves.append([displacement(pictures, name) for name in ALTERATIONS])
-        timings.append(costs(pictures))
-    click.echo(f"{len(moves)} files\n\n| alteration | median move | moved over {MOVED} |")
-    click.echo("| --- | --- | --- |")
-    for name, column in zip(ALTERATIONS, np.transpose(moves), strict=True):
+        start = time.process_time()
+        before = first_beams(pictures)
+        costs_s.append(time.process_time() - start)
+        moves.append([displacement(pictures, name, before) for name in names])
+    click.echo(f"{len(moves)} files, {1000 * np.median(costs_s):.0f} ms to find each one's beam\n")
+    click.echo(f"| alteration | median move | moved over {MOVED} |\n| --- | --- | --- |")
+    for name, column in zip(names, np.transpose(moves), strict=True):
         click.echo(f"| {name} | {np.median(column):.3f} | {np.mean(column > MOVED):.1%} |")
-    click.echo("\n| step | median ms |\n| --- | --- |")
-    for step in max(timings, key=len):
-        click.echo(f"| {step} | {np.median([each[step] for each in timings if each]):.2f} |")
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def cases(clean: Pictures, rng: np.random.Generator) -> Iterator[tuple[str, Pict
     if len(clean) > 1:
         start = len(clean) // 3
         yield "line, from part-way", clean[:start] + marked[start:], clean
-        yield "line, recompressed", recompress(marked), recompress(clean)
+        yield "line, recompressed", recompress(marked).pictures, recompress(clean).pictures
 
 
 @click.command(help=__doc__)

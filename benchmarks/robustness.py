@@ -1,22 +1,23 @@
-"""Same clip, same call: how often a harmless change to a public clip flips its B-line call.
+"""Same clip, same call: how often a harmless change to a public clip flips its calls.
 
-    python -m benchmarks.robustness FOLDER --work DIR
+    python -m benchmarks.robustness FOLDER --work DIR [--every N] [--only ALTERATION]...
 
 DIR is the `--keep-work` folder of the run that made the shipped model. Each clip is then scored
 by the fold model that never saw its patient. Without it the shipped model scores clips that it
 trained on, which flatters it. A change to or from "not assessable" counts as a flip.
 """
 
-from collections import Counter
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import click
+import cv2
 from tqdm import tqdm
 
-from lungline.core.clinical.calls import call
+from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.findings import Finding
-from lungline.core.evaluation.statistics import Estimate, wilson
+from lungline.core.evaluation.statistics import share_of
 from lungline.core.evaluation.training_overlap import KnownFile, ModelsOverlap
 from lungline.core.inference.analyser import analyse_frames
 from lungline.core.inference.bundle import Bundle
@@ -27,6 +28,7 @@ from lungline.core.media.repeats import RepeatDetector
 from lungline.core.tables.catalogue import read_catalogue
 
 from .alterations import ALTERATIONS, Pictures
+from .beam import is_new_to_the_finder, only_option
 
 FINDING = Finding.B_LINES
 
@@ -42,39 +44,54 @@ def fold_models(work: Path) -> list[Models]:
     return models
 
 
-def verdict(pictures: Pictures, times: list[float], models: Models) -> bool | None:
+def verdicts(pictures: Pictures, times: list[float], models: Models) -> list[Call]:
     repeats = RepeatDetector()
     frames = (Frame(i, times[i], p, repeats.is_repeat(p, times[i])) for i, p in enumerate(pictures))
-    trace = analyse_frames(frames, models).trace(FINDING)
-    return call(FINDING, trace, models.default_point(FINDING)).positive
+    analysis = analyse_frames(frames, models, boxes=False, threads=1)
+    return [call(f, analysis.trace(f), models.default_point(f)) for f in models.findings]
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.option("--work", type=click.Path(exists=True, path_type=Path))
 @click.option("--every", default=1, help="Take every nth labelled clip.")
-def main(folder: Path, work: Path | None, every: int) -> None:
+@click.option("--seconds", default=3.0, help="Take this much of each clip.")
+@click.option("--unseen", is_flag=True, help="Only patients new to the scan area network too.")
+@only_option
+def main(
+    folder: Path, work: Path | None, every: int, seconds: float, unseen: bool, only: tuple[str, ...]
+) -> None:
+    cv2.setNumThreads(1)
     candidates = fold_models(work) if work else []
-    shipped = Models(*filter(None, [shipped_models().view]), shipped_models().bundle(FINDING))
-    clips = [clip for clip in read_catalogue() if clip.b_lines is not None][::every]
-    flips: Counter[str] = Counter()
+    clips = [clip for clip in read_catalogue() if clip.b_lines is not None]
+    clips = [clip for clip in clips if not unseen or is_new_to_the_finder(clip.sha256)][::every]
+    pairs: dict[str, list[tuple[Call, Call]]] = {name: [] for name in only or ALTERATIONS}
     for clip in tqdm(clips, mininterval=5):
-        unseen = [
-            m
-            for m in candidates
-            if FINDING not in ModelsOverlap(m).findings(KnownFile(clip.sha256))
-        ]
-        models = unseen[-1] if work else shipped
+        known = KnownFile(clip.sha256)
+        held_out = [m for m in candidates if FINDING not in ModelsOverlap(m).findings(known)]
+        models = held_out[-1] if work else shipped_models()
         with open_clip(folder / clip.file) as opened:
-            frames = list(opened.frames())
+            frames = list(takewhile(lambda frame: frame.time_s < seconds, opened.frames()))
         pictures, times = [f.pixels for f in frames], [f.time_s for f in frames]
-        before = verdict(pictures, times, models)
-        for name, alter in ALTERATIONS.items():
-            flips[name] += verdict(alter(pictures), times, models) != before
-    click.echo(f"{len(clips)} clips, {'held-out' if work else 'shipped'} models")
-    for name in ALTERATIONS:
-        share = flips[name] / len(clips)
-        click.echo(f"{name:<16}{Estimate(share, *wilson(share, len(clips))).show('.1%')}")
+        before = verdicts(pictures, times, models)
+        for name, calls in pairs.items():
+            calls += zip(
+                before, verdicts(ALTERATIONS[name](pictures).pictures, times, models), strict=True
+            )
+    click.echo(f"{len(clips)} clips, {'held-out' if work else 'shipped'} classifiers\n")
+    click.echo(
+        "| alteration | finding | calls changed | of them, no call | mean move of the score |"
+    )
+    click.echo("| --- | --- | --- | --- | --- |")
+    for name, calls in pairs.items():
+        for finding in dict.fromkeys(a.finding for a, _ in calls):
+            own = [(a, b) for a, b in calls if a.finding == finding]
+            changed = [b.positive for a, b in own if a.positive != b.positive]
+            moves = [abs(a.score - b.score) for a, b in own if a.score and b.score]
+            click.echo(
+                f"| {name} | {finding.label} | {share_of(len(changed), len(own)).show('.1%')} "
+                f"| {changed.count(None)} | {sum(moves) / max(len(moves), 1):.3f} |"
+            )
 
 
 if __name__ == "__main__":

@@ -26,12 +26,19 @@ _CLASSIFIERS = (Task.B_LINES, Task.CONSOLIDATION)
 _TASKS_BY_OPTION: dict[str, tuple[str, ...]] = {
     "recipe": _CLASSIFIERS,
     "traces": (*_CLASSIFIERS, CHEST),
-    "hold_out": (*_CLASSIFIERS, Task.DETECTOR),
-    "start_from": (*_CLASSIFIERS, Task.DETECTOR),
+    "hold_out": (*_CLASSIFIERS, Task.DETECTOR, Task.AREA),
+    "start_from": (*_CLASSIFIERS, Task.DETECTOR, Task.AREA),
+    "folds": (*_CLASSIFIERS, Task.DETECTOR, Task.VIEW, CHEST),
     "boxes": (Task.DETECTOR, CHEST),
     "outlines": (CHEST,),
     "other_views": (Task.VIEW, CHEST),
     "photos": (Task.VIEW,),
+}
+# The column that a task reads from the labels table, where it is not the task's own.
+_LABELS_READ: dict[str, str] = {
+    Task.DETECTOR: Task.CONSOLIDATION,
+    Task.VIEW: Task.B_LINES,
+    Task.AREA: Task.B_LINES,
 }
 _NEEDED: dict[str, str] = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
 
@@ -126,9 +133,7 @@ def command(
 
     from lungline.core.evaluation.dataset import read_dataset
 
-    finding = (
-        Finding.CONSOLIDATION if boxes else Finding.B_LINES if other_views else Finding.named(task)
-    )
+    finding = Finding.named(_LABELS_READ.get(task, task))
     dataset = read_dataset(folder, labels, finding)
     for problem in dataset.problems:
         tell(f"Left out: {problem}")
@@ -145,12 +150,15 @@ def command(
         return
 
     with _training(out, keep_work, threads) as work:
+        from lungline.core.training.area.run import train_area_network
         from lungline.core.training.detector.run import train_detector
         from lungline.core.training.options import choose_recipe
         from lungline.core.training.shared.training_run import train_classifier
 
         if boxes:
             train = partial(train_detector, boxes, steps=steps, folds=folds)
+        elif task == Task.AREA:
+            train = partial(train_area_network, steps=steps)
         else:
             chosen = choose_recipe(finding, recipe, start, steps, folds)
             train = partial(train_classifier, chosen, traces=traces)

@@ -1,6 +1,6 @@
 """Frames in, results out. Clip review, live mode, scoring and evaluation all run this."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -14,7 +14,7 @@ import numpy as np
 from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.findings import Finding, Overlay
 from lungline.core.media.beam import Beam
-from lungline.core.media.beam_tracker import BeamTracker
+from lungline.core.media.beam_tracker import BeamTracker, Tracked
 from lungline.core.media.clip import Clip, open_clip
 from lungline.core.media.frame import Frame
 
@@ -23,14 +23,16 @@ from .detector import MIN_FRAME_PROBABILITY
 from .feed import Feed, Samples
 from .marks import MarkEraser
 from .models import Models, shipped_models
+from .panes import PaneMerger
 from .view_check import ViewEvidence, ViewSmoother, rule_out
 from .views import View
 
 Progress = Callable[[int, int | None], object]
 # Gives the analysis a clip's frames, so that a caller can use the same decode for something else.
 Read = Callable[[Clip], AbstractContextManager[Iterable[Frame]]]
-Sampled = tuple[Frame, Beam | None, Samples]
-Scored = tuple[FrameResult, ViewEvidence]
+# One frame's live scans, by their place on the screen.
+Sampled = dict[int, tuple[Frame, Beam | None, Samples]]
+Scored = dict[int, tuple[FrameResult, ViewEvidence]]
 
 # Frames handed to a worker thread at a time: enough to hide the handover, few enough to hold.
 CHUNK = 8
@@ -54,11 +56,14 @@ class StreamAnalyser:
         self._boxes = boxes
         self._classifiers = models.classifiers
         self._detector = models.box_finder if boxes else None
-        self._feed = Feed(classifier.input for classifier in self._classifiers)
-        self._tracker = BeamTracker(beam, region)
-        self._eraser = MarkEraser()
+        self._tracker = BeamTracker(beam, region, models.area_network)
         self._view_check = models.view_check
-        self._views = ViewSmoother()
+        inputs = [classifier.input for classifier in self._classifiers]
+        # Each scan on the screen has a past of its own.
+        self._feeds: dict[int, Feed] = defaultdict(lambda: Feed(inputs))
+        self._erasers: dict[int, MarkEraser] = defaultdict(MarkEraser)
+        self._views: dict[int, ViewSmoother] = defaultdict(ViewSmoother)
+        self._merger = PaneMerger({f: models.default_point(f).t for f in models.findings})
 
     def push(self, frame: Frame) -> list[FrameResult]:
         return self._settle(self._score(self._sample(self._tracker.push(frame))))
@@ -82,16 +87,24 @@ class StreamAnalyser:
                 yield from self._settle(future.result())
 
     def _chunks(self, frames: Iterable[Frame]) -> Iterator[list[Sampled]]:
-        tracked = self._tracker.track(frames)
+        tracked = self._tracker.track_panes(frames)
         while chunk := self._sample(islice(tracked, CHUNK)):
             yield chunk
 
-    def _sample(self, tracked: Iterable[tuple[Frame, Beam | None]]) -> list[Sampled]:
-        clean = ((self._eraser.erase(frame, beam), beam) for frame, beam in tracked)
-        return [(frame, beam, self._feed.push(frame, beam)) for frame, beam in clean]
+    def _sample(self, tracked: Iterable[Tracked]) -> list[Sampled]:
+        return [
+            {place: self._sample_pane(frame, panes.get(place), place) for place in panes or [0]}
+            for frame, panes in tracked
+        ]
+
+    def _sample_pane(
+        self, frame: Frame, beam: Beam | None, place: int
+    ) -> tuple[Frame, Beam | None, Samples]:
+        frame = self._erasers[place].erase(frame, beam)
+        return frame, beam, self._feeds[place].push(frame, beam)
 
     def _score(self, chunk: list[Sampled]) -> list[Scored]:
-        return [self._score_frame(*sampled) for sampled in chunk]
+        return [{place: self._score_frame(*s) for place, s in panes.items()} for panes in chunk]
 
     def _score_frame(
         self, frame: Frame, beam: Beam | None, samples: Samples
@@ -126,9 +139,16 @@ class StreamAnalyser:
     def _settle(self, scored: list[Scored]) -> list[FrameResult]:
         """The work that depends on earlier frames."""
         return [
-            replace(result, view=self._views.push(reading, result.time_s, repeat=result.repeat))
-            for result, reading in scored
+            self._merger.merge({place: self._judge(place, *pane) for place, pane in panes.items()})
+            for panes in scored
         ]
+
+    def _judge(self, place: int, result: FrameResult, reading: ViewEvidence) -> FrameResult:
+        view = self._views[place].push(reading, result.time_s, repeat=result.repeat)
+        # Through the wrong beam, lung may look like anything.
+        if result.beam and result.beam.doubtful and view in (View.LUNG, View.OTHER_ORGAN):
+            view = View.DOUBTFUL_BEAM
+        return replace(result, view=view)
 
 
 def analyse_frames(

@@ -231,6 +231,7 @@ class Assessment:
         best = max(boxes, key=lambda found: found.confidence, default=None)
         if best and self.analysis.mm_per_pixel and (beam := self.analysis.beam_at(best.frame)):
             width, height = best.box.size_mm(beam.size, self.analysis.mm_per_pixel)
+            width, height = (height, width) if beam.turns % 2 else (width, height)
             return f"The most confident box is {width:.0f} mm wide and {height:.0f} mm deep."
         return ""
 

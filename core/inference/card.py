@@ -26,6 +26,7 @@ class Task(StrEnum):
     CONSOLIDATION = "consolidation"
     VIEW = "view"
     DETECTOR = "detector"
+    AREA = "area"
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Card:
     @property
     def findings(self) -> dict[Finding, Output]:
         """The findings that the network scores."""
-        if self.task in (Task.VIEW, Task.DETECTOR):
+        if self.task in (Task.VIEW, Task.DETECTOR, Task.AREA):
             return {}
         own = {finding.key: finding for finding in map(Finding.from_dict, self.declares)}
         outputs = self.outputs or {self.task: Output(self.head, self.t, self.tau)}

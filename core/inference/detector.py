@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
-from lungline.core.media.beam import Beam
+from lungline.core.media.beam import Beam, turned_box
 
 from .bundle import Bundle, BundleError
 from .classifier import logistic
@@ -49,7 +49,11 @@ class Detector:
         return tuple(
             Detection(frame, label, box, round(confidence, 4))
             for label, edges, confidence in decode(outputs["scores"], outputs["reaches"])
-            if (box := Box.clipped(*(origin + extent * edges).round(4)))
+            if (
+                box := Box.clipped(
+                    *(origin + extent * turned_box(edges, (1, 1), -beam.turns)).round(4)
+                )
+            )
         )
 
 

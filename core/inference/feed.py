@@ -59,9 +59,9 @@ class Feed:
         self._averages: dict[InputSpec, RecentAverage] = {}
 
     def push(self, frame: Frame, beam: Beam | None) -> Samples:
-        if beam != self._beam:
+        if (beam and beam.steady) != self._beam:
             # In another beam, the same sample is another place in the chest.
-            self._beam = beam
+            self._beam = beam and beam.steady
             self._averages = {s: RecentAverage(s.memory_s) for s in self._specs if s.memory_s}
         if beam is None:
             return {}

@@ -16,7 +16,7 @@ IMAGENET_MEAN, IMAGENET_STD = 0.449, 0.226
 
 class Layout(StrEnum):
     BEAM = "beam"  # Resampled so that beam lines are columns.
-    PICTURE = "picture"  # As on the screen, masked and cropped to the beam.
+    PICTURE = "picture"  # As on the screen, masked, cropped to the beam and turned upright.
 
 
 class Scaling(StrEnum):
@@ -61,7 +61,7 @@ class InputSpec:
         inside = beam.mask().astype(np.uint8)
         x, y, width, height = cv2.boundingRect(inside)
         masked = cv2.bitwise_and(grey, grey, mask=inside)[y : y + height, x : x + width]
-        return cv2.resize(masked, size, interpolation=cv2.INTER_AREA)
+        return np.rot90(cv2.resize(masked, size, interpolation=cv2.INTER_AREA), beam.turns).copy()
 
     def scale(self, sample: np.ndarray, recent: np.ndarray | None = None) -> np.ndarray:
         """A sample as the network's floats. Without the `recent` average it is a still picture."""
@@ -88,4 +88,5 @@ class InputSpec:
         left, top, width, height = cv2.boundingRect(beam.mask().astype(np.uint8))
         column = ((x - left) / width * cells - 0.5).astype(np.float32)
         row = ((y - top) / height * cells - 0.5).astype(np.float32)
+        maps = np.ascontiguousarray(np.rot90(maps, -beam.turns))
         return cv2.remap(maps, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

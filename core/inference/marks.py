@@ -105,8 +105,12 @@ class _Search:
         self._on_marks, self._elsewhere = self._count_sharp(ridges)
 
     def holds_for(self, frame: Frame, beam: Beam) -> bool:
-        if beam != self._beam or abs(frame.time_s - self._time_s) >= SEARCH_EVERY_S:
+        if beam.steady != self._beam.steady or abs(frame.time_s - self._time_s) >= SEARCH_EVERY_S:
             return False
+        if beam != self._beam:  # A camera has carried the marks along with the beam.
+            moved = np.subtract(beam.to_picture(0.5, 0.5), self._beam.to_picture(0.5, 0.5))
+            if np.abs(moved).max() > (1 if self.infill else 8):
+                return False
         grey = self._grey(frame)
         if abs(cv2.mean(grey)[0] - self._mean) > _NEW_PICTURE * self._mean + 1:
             return False

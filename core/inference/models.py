@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lungline.core.clinical.findings import Finding, not_assessed
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.media.area import sight
 from lungline.core.paths import SHIPPED_MODELS
 
 from .bundle import Bundle, BundleError
@@ -13,16 +14,17 @@ from .card import Task
 from .chest import ARCHITECTURE, ChestClassifier
 from .classifier import Classifier
 from .detector import Detector
+from .network import Network
 from .view_check import ViewCheck
 
 # Raise this when reading, masking, sampling or a clip rule changes, so that stored work is redone.
-PIPELINE = 3
+PIPELINE = 4
 # The shipped bundles that are used unless others are given.
 DEFAULTS = tuple(Task)
 
 
 class Models:
-    """Which bundle does each task: a finding, the view check or the boxes.
+    """Which bundle does each task: a finding, the scan area, the view check or the boxes.
 
     A bundle may do several in one forward pass. Where two do the same task, the later one does it.
     Training and evaluation leave out the tasks that they do not need.
@@ -73,6 +75,16 @@ class Models:
     @cached_property
     def view_check(self) -> ViewCheck | None:
         return ViewCheck(self.view) if self.view else None
+
+    @cached_property
+    def area_network(self) -> Network | None:
+        bundle = self._by_task.get(Task.AREA)
+        network = Network(bundle, sight.SHAPE) if bundle else None
+        if network and network.shapes.get("cells") != (sight.CELLS, sight.CELLS, sight.CHANNELS):
+            raise BundleError(
+                f"{self._by_task[Task.AREA].folder}: its network does not find scans."
+            )
+        return network
 
     def tasks_of(self, bundle: Bundle) -> list[str]:
         """Those of its tasks that no later bundle has taken over."""

@@ -14,6 +14,7 @@ class View(IntEnum):
     COLOUR_DOPPLER = 5
     M_MODE = 6
     OTHER_ORGAN = 7
+    DOUBTFUL_BEAM = 12
 
     @property
     def reason(self) -> str:
@@ -30,4 +31,5 @@ _REASONS = {
     View.COLOUR_DOPPLER: "colour Doppler is on",
     View.M_MODE: "the scanner is in M-mode",
     View.OTHER_ORGAN: "the view looks like the heart, the abdomen or another organ, not lung",
+    View.DOUBTFUL_BEAM: "the scan area is uncertain, and can be corrected on the Review page",
 }

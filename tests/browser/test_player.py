@@ -270,6 +270,35 @@ def test_a_corrected_mask_is_stored_and_the_clip_analysed_again(page, review, ad
     assert np.array(beam.corners[1:]) == pytest.approx(np.array(BEAM.corners[1:]), abs=0.1)
 
 
+def test_a_doubtful_scan_area_is_offered_for_correction_and_can_be_turned(
+    page, review, add_clip, library
+):
+    doubted = ((0, replace(BEAM, doubtful=True)),)
+    clip = add_clip(beams=doubted, view=np.full(FRAMES, View.DOUBTFUL_BEAM, np.uint8))
+    player = review(clip, frame=0)
+    expect(player.card()).to_contain_text("scan area is uncertain")
+    player.button("Check the scan area").click()
+    player.button("Turn").click()
+    player.button("Turn").click()
+    player.button("Analyse again").click()
+
+    expect(player.card()).not_to_contain_text("scan area is uncertain")
+    expect(player.button("Check the scan area")).to_be_hidden()
+    beam = library.analyses.stored(clip.id, load_models().key).beam_at(0)
+    assert (beam.turns, beam.doubtful) == (2, False)
+
+
+def test_overlays_move_with_a_shaking_camera(review, add_clip):
+    moved = BEAM.moved([[1, -0.05, 40], [0.05, 1, -25]])
+    player = review(add_clip(beams=((0, BEAM), (14, moved))), frame=14)
+    player.root.locator("[data-heat=off]").click()
+    plain = player.pixels()
+    player.root.locator("[data-heat=b_lines]").click()
+    y, x = np.nonzero(np.abs(player.pixels().astype(int) - plain).max(axis=2) > 30)
+    hot = np.divide(moved.to_picture(*(np.add(HOT_CELL[::-1], 0.5) / 12)), SIZE)
+    assert (x.mean(), y.mean()) == pytest.approx(player.place(SIZE, *hot), abs=6)
+
+
 def test_presenting_hides_every_name_and_a_copied_link_reopens_the_view(page, review, add_clip):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     player = review(add_clip(), frame=3, t=0.93, tau=2)
@@ -312,7 +341,7 @@ def test_a_blinded_reader_sees_any_scan_but_no_caption_or_form(page, review, add
     finally:
         library.settings.set("blinded", None)
     player.expect_paused_on(3)
-    assert player.pixels().max() == pytest.approx(grey_of(3), abs=15)
+    assert int(player.pixels().max()) == pytest.approx(grey_of(3), abs=15)
     expect(player.root.locator(".notice")).to_be_hidden()
     page.keyboard.press("ArrowLeft")
     player.expect_paused_on(2)

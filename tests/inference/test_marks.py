@@ -78,8 +78,8 @@ def test_marked_lung_scores_as_the_clean_lung_does(clear_lung, mark, length):
 
 
 def test_a_compressed_line_is_erased_with_its_halo(clear_lung):
-    clean = recompress([frame.pixels for frame in clear_lung])
-    drawn = recompress([frame.pixels for frame in marked(clear_lung, MARKS["cursor"])])
+    clean = recompress([frame.pixels for frame in clear_lung]).pictures
+    drawn = recompress([frame.pixels for frame in marked(clear_lung, MARKS["cursor"])]).pictures
     after = erased([replace(f, pixels=p) for f, p in zip(clear_lung, drawn, strict=True)])
     assert far_off(after[-1], clean[-1]) < 0.05 * far_off(drawn[-1], clean[-1])
 

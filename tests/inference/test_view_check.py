@@ -129,7 +129,7 @@ def test_coloured_calipers_markers_and_logos_are_not_doppler():
 @pytest.mark.parametrize("lung", [{"b_lines": 0}, {"b_lines": 8}, {"consolidation_cm": 3.5}])
 def test_the_phantom_passes_on_every_probe(probe, lung):
     pictures, _ = phantom(probe=probe, **lung)
-    assert set(views_of(pictures)) == set(views_of(tint(pictures))) == {View.LUNG}
+    assert set(views_of(pictures)) == set(views_of(tint(pictures).pictures)) == {View.LUNG}
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,8 @@ def test_the_phantom_passes_on_every_probe(probe, lung):
 def test_what_is_not_lung_is_refused_for_the_right_reason(draw, view):
     views = [views_of([draw(np.random.default_rng(seed))])[0] for seed in range(10)]
     assert views.count(View.LUNG) <= 1
-    assert views.count(view) >= 6
+    # The beam finder turns away most of what is not ultrasound before the network sees it.
+    assert views.count(view) + views.count(View.NO_BEAM) * (view is View.NOT_ULTRASOUND) >= 6
 
 
 def plain_card(phase):

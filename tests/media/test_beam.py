@@ -1,5 +1,7 @@
 import json
+from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -109,3 +111,26 @@ def test_any_dragged_corners_are_refused_or_usable(points):
 def test_a_picture_of_another_size_is_refused():
     with pytest.raises(BeamError, match="400x300"):
         CONVEX.rectify(np.zeros((100, 100), np.uint8))
+
+
+POSE = [[0.99, -0.03, 9.0], [0.03, 0.99, -12.0]]
+
+
+@pytest.mark.parametrize("beam", BEAMS)
+def test_a_moved_beam_reads_and_covers_a_picture_that_moved_with_it(beam):
+    picture = beam.project(cv2.resize(np.uint8([[40, 200], [250, 90]]), (96, 96)))
+    shaken, moved = cv2.warpAffine(picture, np.array(POSE), beam.size), beam.moved(POSE)
+    middle = np.s_[12:70, 30:66]
+    assert cv2.absdiff(moved.rectify(shaken), beam.rectify(picture))[middle].max() <= 2
+    assert (moved.mask() != (shaken > 20)).mean() < 0.01
+    assert moved.from_picture(*moved.to_picture(0.2, 0.7)) == pytest.approx((0.2, 0.7))
+    assert moved.steady == beam
+    half = moved.resized((beam.size[0] // 2, beam.size[1] // 2))
+    assert np.multiply(half.to_picture(0.2, 0.7), 2) == pytest.approx(
+        moved.to_picture(0.2, 0.7), abs=0.1
+    )
+
+
+def test_a_pose_and_a_doubt_are_stored():
+    beam = replace(CONVEX, doubtful=True).moved(POSE)
+    assert Beam.from_dict(json.loads(json.dumps(beam.to_dict()))) == beam

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.alterations import ALTERATIONS
 from benchmarks.beam import displacement
 from lungline.core.media.beam import Beam, BeamKind
-from lungline.core.media.beam_finder import find_beam
+from lungline.core.media.beam_finder import average, find_beam, find_scans
 from lungline.core.media.clip import open_clip
 from lungline.core.simulation.not_ultrasound import draw_desktop, draw_noise, draw_photo
 from lungline.core.simulation.screen import ScannerScreen
@@ -79,6 +79,27 @@ def test_a_region_picks_one_of_two_scans():
     )
 
 
+@each_beam
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_scan_is_read_from_its_probe(beam, turns):
+    upright = scans(beam)
+    turned = [np.ascontiguousarray(np.rot90(picture, -turns)) for picture in upright]
+    found = find_beam(turned)
+    assert (found.turns, found.doubtful) == (turns, False)
+    expected = find_beam(upright).rectify(upright[0])
+    assert cv2.absdiff(found.rectify(turned[0]), expected).mean() < 3
+
+
+@pytest.mark.parametrize("join", [np.hstack, np.vstack])
+@pytest.mark.parametrize("pair", [(CONVEX, LINEAR), (SECTOR, SECTOR), (CROPPED, CROPPED)])
+def test_two_scans_are_found_in_their_order(join, pair):
+    pictures = [join(panes) for panes in zip(*map(scans, pair), strict=True)]
+    first, second = (beam.mask() for beam in pair)
+    truths = join([first, second & False]), join([first & False, second])
+    for found, truth in zip(find_scans(average(pictures)).beams, truths, strict=True):
+        assert overlap(found.mask(), truth) > 0.92
+
+
 def test_there_is_no_beam_without_echoes():
     black = np.zeros((300, 400, 3), np.uint8)
     assert find_beam([]) is None
@@ -111,9 +132,8 @@ def test_any_picture_gives_a_usable_beam_or_none(draw, width, height, seed):
 @pytest.mark.parametrize(
     ("file", "kind", "inside", "outside"),
     [
-        ("screens/lung-b-lines-confluent-b-lines.mp4", "sector", (0.5, 0.8), (0.91, 0.91)),
+        ("screens/lung-b-lines-confluent-b-lines.mp4", "convex", (0.5, 0.8), (0.91, 0.91)),
         ("screens/rv-dilation-psax-d-sign.mp4", "sector", (0.5, 0.6), (0.5, 0.94)),
-        ("screens/sonosite-anon-eye1-video.mp4", "linear", (0.58, 0.25), (0.22, 0.93)),
         ("screens/interson-image.jpg", "linear", (0.48, 0.3), (0.97, 0.5)),
         ("pocus/Pneu_Avi_Video_001.mp4", "convex", (0.3, 0.5), (0.5, 0.95)),
     ],

@@ -1,5 +1,6 @@
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,8 +9,10 @@ from hypothesis import strategies as st
 from lungline.core.media.beam import Beam
 from lungline.core.media.beam_tracker import MAX_HELD, BeamTracker
 from lungline.core.media.frame import Frame
-from lungline.core.simulation.not_ultrasound import draw_desktop
-from tests.media.scans import CONVEX, CROPPED, LINEAR, SIZE, overlap, scans, shadow
+from lungline.core.simulation.camera import Camera, add_light, draw_glare
+from lungline.core.simulation.not_ultrasound import draw_desktop, draw_photo
+from lungline.core.simulation.screen import ScannerScreen
+from tests.media.scans import CONVEX, CROPPED, LINEAR, SECTOR, SIZE, overlap, scans, shadow
 
 FPS = 16
 BLACK = np.zeros((300, 400, 3), np.uint8)
@@ -88,5 +91,55 @@ def test_a_stream_that_opens_on_something_else_recovers(opening):
 
 def test_a_drawn_beam_is_used_at_once_and_follows_the_resolution():
     tracker = BeamTracker(LINEAR)
-    assert tracker.push(Frame(0, 0.0, second(CONVEX)[0]))[0][1] == LINEAR
-    assert tracker.push(Frame(1, 0.1, BLACK[::2, ::2]))[0][1] == LINEAR.resized((200, 150))
+    assert tracker.push(Frame(0, 0.0, second(CONVEX)[0]))[0][1] == {0: LINEAR}
+    assert tracker.push(Frame(1, 0.1, BLACK[::2, ::2]))[0][1][0] == LINEAR.resized((200, 150))
+
+
+@pytest.mark.parametrize(("beam", "seed"), [(CONVEX, 0), (LINEAR, 1), (CROPPED, 2), (SECTOR, 3)])
+def test_the_beam_follows_a_hand_held_camera_without_a_new_fit(beam, seed):
+    rng, screen = np.random.default_rng(seed), ScannerScreen(beam.size, seed)
+    shown = [screen.around(picture) for picture in second(beam) * 3]
+    camera = Camera(shown[0].shape[1::-1], draw_photo((640, 480), rng), rng)
+    inset = np.array([[1, 0, screen.origin[0]], [0, 1, screen.origin[1]], [0, 0, 1]])
+    pictures, truths = [], []
+    for picture in shown:
+        pictures.append(camera.film(picture))
+        truths.append(camera.moved @ camera.matrix @ inset)
+        camera.shake(2)
+    found = beams_of(pictures)
+    errors = [beam.distance_to(each, truth) for each, truth in zip(found, truths, strict=True)]
+    assert max(errors) < 0.04
+    assert np.ptp(errors) < 0.005
+    assert len({each.steady for each in found}) == 1
+    assert not found[0].doubtful
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_glare_is_taken_off_the_scan(seed):
+    clean = scans(CONVEX, shade=shadow(0.3, 0.6))
+    glare = draw_glare(SIZE, np.random.default_rng(seed))
+    frame, _ = next(BeamTracker().track(timed([add_light(p, glare, 1) for p in clean])))
+    assert cv2.absdiff(frame.pixels, clean[0])[CONVEX.mask()].mean() < 2.5
+
+
+def test_a_grey_backdrop_around_a_darker_scan_is_not_taken_for_glare():
+    dark = scans(CONVEX, shade=shadow(0.3, 0.6))
+    frames = timed([np.where(CONVEX.mask()[..., None], p, np.uint8(45)) for p in dark])
+    assert next(BeamTracker().track(frames))[0] is frames[0]
+
+
+def test_the_live_one_of_two_scans_is_followed_as_the_scanner_switches():
+    live, frozen = second(CONVEX) * 2, second(CONVEX)[:1] * 2 * FPS
+    parts = [(live, frozen), (frozen, live), (frozen, frozen), (live, live)]
+    pictures = [np.hstack(pair) for part in parts for pair in zip(*part, strict=True)]
+    places = [list(panes) for _, panes in BeamTracker().track_panes(timed(pictures))]
+    assert places[0] == [0]
+    assert places[2 * FPS - 1 :: 2 * FPS] == [[0], [1], [1], [0, 1]]
+
+
+def test_a_second_scan_that_appears_later_is_found():
+    left = second(CONVEX)
+    pictures = [np.hstack([p, BLACK]) for p in left * 2] + [
+        np.hstack([left[0], p]) for p in left * 2
+    ]
+    assert beams_of(pictures)[-1].apex[0] == pytest.approx(600, abs=8)

@@ -245,6 +245,13 @@ def test_region_and_scale_follow_the_picture_when_it_is_shrunk(tmp_path):
     assert (info.is_still, info.fps) == (True, None)
 
 
+def test_the_region_takes_in_both_scans_of_a_dual_screen(tmp_path):
+    regions = [region(0, 10, 299, 399), region(300, 10, 599, 399)]
+    dataset = dicom(np.zeros((1, 400, 640), np.uint8), "MONOCHROME2")
+    dataset.SequenceOfUltrasoundRegions = regions
+    assert read(save(dataset, tmp_path / "a.dcm"))[0].info.region == (0, 10, 600, 400)
+
+
 def test_a_region_from_before_a_resize_is_not_believed(tmp_path):
     dataset = dicom(GREY, "MONOCHROME2", SequenceOfUltrasoundRegions=[region(80, 40, 700, 500)])
     info = read(save(dataset, tmp_path / "a.dcm"))[0].info

@@ -141,3 +141,13 @@ def test_an_option_of_another_task_is_refused(tmp_path, options, message):
     (labels := tmp_path / "labels.csv").touch()
     result = CliRunner().invoke(main, ["train", str(tmp_path), "--labels", str(labels), *options])
     assert (result.exit_code, message in result.output) == (1, True)
+
+
+def test_a_scan_area_network_trains_is_measured_and_serves(clips, tmp_path):
+    result = train(clips, tmp_path, ROWS, "--task", "area", "--steps", 2)
+    assert result.exit_code == 0, result.output
+    card = Bundle.open(tmp_path / "ward").card
+    assert len(card.trained_on) == len(ROWS) - 2
+    assert {figure.patients for figure in card.figures} == {1}
+    # Two steps teach it nothing, so a clip that it is used on is not assessable.
+    assert not analyse_clip(clips / "a1.mp4", load_models(tmp_path / "ward")).assessable.any()

@@ -97,8 +97,10 @@ def describe(header: pydicom.Dataset, count: int) -> ClipInfo:
     width, height = picture_size(header.Columns, header.Rows, pixel_aspect(header))
     spacing = _spacing_mm(header)
     region = None
-    if scan := _scan_region(header):
-        x0, y0, x1, y1 = _corners(scan)
+    if scans := [_corners(scan) for scan in _scan_regions(header)]:
+        x0, y0, x1, y1 = (
+            f(edge) for f, edge in zip((min, min, max, max), zip(*scans, strict=True), strict=True)
+        )
         across, down = width / header.Columns, height / header.Rows
         region = (
             round(x0 * across),
@@ -218,22 +220,21 @@ def _corners(region: pydicom.Dataset) -> tuple[float, float, float, float]:
     return x0, y0, x1 + 1, y1 + 1
 
 
-def _scan_region(header: pydicom.Dataset) -> pydicom.Dataset | None:
-    """The largest 2D region. One that overruns the image describes it before a resize."""
-    largest, largest_area = None, 0.0
+def _scan_regions(header: pydicom.Dataset) -> list[pydicom.Dataset]:
+    """The 2D regions, largest first. One that overruns the image describes it before a resize."""
+    found = []
     for region in header.get("SequenceOfUltrasoundRegions") or ():
         x0, y0, x1, y1 = _corners(region)
         fits = 0 <= x0 < x1 - 1 <= 1.02 * header.Columns and 0 <= y0 < y1 - 1 <= 1.02 * header.Rows
-        area = (x1 - x0) * (y1 - y0)
-        if number(region, "RegionSpatialFormat") == _SPATIAL_2D and fits and area > largest_area:
-            largest, largest_area = region, area
-    return largest
+        if number(region, "RegionSpatialFormat") == _SPATIAL_2D and fits:
+            found.append(((x1 - x0) * (y1 - y0), region))
+    return [region for _, region in sorted(found, key=lambda each: -each[0])]
 
 
 def _spacing_mm(header: pydicom.Dataset) -> list[float]:
     """A pixel's width and height, or nothing."""
     spacing = _numbers(_group(header, "PixelMeasuresSequence") or header, "PixelSpacing")[::-1]
-    scan = _scan_region(header)
+    scan = next(iter(_scan_regions(header)), None)
     if scan and all(number(scan, f"PhysicalUnits{a}Direction") == _CENTIMETRES for a in "XY"):
         spacing = [10 * abs(number(scan, f"PhysicalDelta{axis}") or 0) for axis in "XY"]
     return spacing if len(spacing) == 2 and min(spacing) > 0 else []

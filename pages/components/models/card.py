@@ -9,7 +9,11 @@ from lungline.core.inference.card import Card, Figure, Task
 from lungline.core.wording import counted
 from lungline.pages.components.common.text import plain
 
-_TITLES: dict[str, str] = {Task.DETECTOR: "Box detector", Task.VIEW: "Lung-view check"}
+_TITLES: dict[str, str] = {
+    Task.DETECTOR: "Box detector",
+    Task.VIEW: "Lung-view check",
+    Task.AREA: "Scan area",
+}
 # τ is always given in milliseconds too. Where there is no one clip, this rate serves.
 EXAMPLE_FPS = 25
 

@@ -34,5 +34,4 @@ def _sample(picture: np.ndarray, beam: Beam, u: float) -> np.ndarray:
     across = (x * width / beam.size[0] - 0.5).astype(np.float32)
     down = (y * height / beam.size[1] - 0.5).astype(np.float32)
     column = cv2.remap(picture, across, down, cv2.INTER_LINEAR)
-    left, top, right, bottom = beam.window
-    return column * ((left <= x) & (x <= right) & (top <= y) & (y <= bottom))
+    return column * beam.in_window(x, y)

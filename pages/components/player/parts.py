@@ -46,8 +46,15 @@ def evidence_id(analysis: Analysis | None, blinded: bool) -> str:
 
 def evidence_part(analysis: Analysis | None, blinded: bool) -> dict[str, Any]:
     """The beam and, unless blinded, everything that the models saw."""
-    beams = [_beam(first, beam) for first, beam in (analysis.beams if analysis else ())]
+    placed = analysis.beams if analysis else ()
+    # A shaking camera moves the beam in every frame, so its large tables are sent only once.
+    shapes = {shape: n for n, shape in enumerate(dict.fromkeys(beam.steady for _, beam in placed))}
+    beams = [
+        {"first": first, "shape": shapes[beam.steady], "pose": beam.pose} for first, beam in placed
+    ]
     part: dict[str, Any] = {"beams": beams, "heat": {}, "lines": {}, "boxes": {}, "reasons": {}}
+    part["shapes"] = [_shape(shape) for shape in shapes]
+    part["doubtful"] = bool(analysis and (analysis.view == View.DOUBTFUL_BEAM).any())
     if analysis is None or blinded:
         return part
     with_lines = np.flatnonzero(count_frames(analysis.line_profile).lines).tolist()
@@ -87,13 +94,12 @@ def outline(beam: Beam) -> list[list[float]]:
     return (beam.outline() / beam.size).round(4).tolist()
 
 
-def _beam(first: int, beam: Beam) -> dict[str, Any]:
+def _shape(beam: Beam) -> dict[str, Any]:
     across, down = np.meshgrid(*[np.linspace(0, 1, _TABLE_POINTS)] * 2)
     width, height = beam.size
     to_picture = np.dstack(beam.to_picture(across, down)) / beam.size
     from_picture = np.dstack(beam.from_picture(across * width, down * height))
     return {
-        "first": first,
         "size": beam.size,
         "outline": outline(beam),
         "corners": (np.array(beam.corners) / beam.size).tolist(),

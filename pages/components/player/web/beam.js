@@ -2,8 +2,21 @@
 
 import { clamp, lastAtMost } from "../../common/script/drawing.js";
 
-export function beamAt(beams, frame) {
-  return beams[lastAtMost(beams.map((beam) => beam.first), frame)];
+const AT_REST = [1, 0, 0, 0, 1, 0];
+
+/** The beam in force at a frame: one of the `shapes`, carried to wherever the camera has moved it. */
+export function beamAt({ beams, shapes }, frame) {
+  const placed = beams[lastAtMost(beams.map((beam) => beam.first), frame)];
+  return placed && (placed.beam ??= carried(shapes[placed.shape], placed.pose ?? AT_REST));
+}
+
+function carried(shape, pose) {
+  const [width, height] = shape.size;
+  const [a, b, c, d, e, f] = [1, height / width, 1 / width, width / height, 1, 1 / height].map((unit, i) => unit * pose[i]);
+  const move = ([x, y]) => [a * x + b * y + c, d * x + e * y + f];
+  const back = (x, y) => [e * (x - c) - b * (y - f), a * (y - f) - d * (x - c)].map((value) => value / (a * e - b * d));
+  const window = [shape.window.slice(0, 2), shape.window.slice(2)].flatMap(move).map((edge) => clamp(edge, 0, 1));
+  return { ...shape, move, back, window, outline: shape.outline.map(move), corners: shape.corners.map(move) };
 }
 
 /** Where `position` (0 to 1) falls among `count` evenly spread points: [index, remainder]. */
@@ -22,8 +35,8 @@ function interpolate(table, across, down) {
   });
 }
 
-export const toPicture = (beam, u, v) => interpolate(beam.toPicture, u, v);
-export const fromPicture = (beam, x, y) => interpolate(beam.fromPicture, x, y);
+export const toPicture = (beam, u, v) => beam.move(interpolate(beam.toPicture, u, v));
+export const fromPicture = (beam, x, y) => interpolate(beam.fromPicture, ...beam.back(x, y));
 
 /** [left, top, right, bottom] of a list of [x, y]. */
 export function boundsOf(points) {

@@ -56,7 +56,7 @@ class Player {
   }
 
   get beam() {
-    return beamAt(this.evidence.beams, this.frame);
+    return beamAt(this.evidence, this.frame);
   }
 
   /** The picture's [width, height] in pixels, which can change in the middle of a clip. */

@@ -13,6 +13,7 @@ export class MaskTool {
     this.player = player;
     this.find = (selector) => player.find(`[data-panel="mask"] ${selector}`);
     this.find(".apply").onclick = () => this.#finish(this.shape);
+    this.find(".turn").onclick = () => this.#turn();
     this.find(".automatic").onclick = () => this.#finish(null);
   }
 
@@ -29,6 +30,12 @@ export class MaskTool {
   #finish(shape) {
     this.player.send("mask", { shape });
     this.player.toggleTool("mask");
+  }
+
+  /** Put the probe on the next side, by turning the corners a quarter about the picture's middle. */
+  #turn() {
+    this.shape = { corners: this.shape.corners.map(([x, y]) => [1 - y, x]), window: [0, 0, 1, 1] };
+    this.end();
   }
 
   /** The four corners, then the middles of the window's left, top, right and bottom. */
@@ -64,6 +71,7 @@ export class MaskTool {
     for (const side of [[nearLeft, farLeft], [nearRight, farRight]]) {
       stroke(pen, viewport.path(side), colours.clinician, 1, [4, 4]);
     }
+    stroke(pen, viewport.path([nearLeft, nearRight]), colours.clinician, 4);
     const [left, top, right, bottom] = this.shape.window;
     const window = [[left, top], [right, top], [right, bottom], [left, bottom]];
     stroke(pen, viewport.path(window, true), colours.muted, 1, [2, 4]);

@@ -46,6 +46,7 @@ export class Panel {
       boxes: view.boxFrames?.includes(1) || Object.keys(view.reviewed ?? {}).length > 0,
       labels: view.labels.length > 0,
       editing: view.reviewed !== null,
+      doubt: view.reviewed !== null && evidence.doubtful,
       link: view.link !== null,
     };
     find(".values").style.setProperty("--traces", view.traces.length);

@@ -1,0 +1,119 @@
+"""Filmed, turned and doubled scans give the clean clip's calls."""
+
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.alterations import ALTERATIONS, film
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.inference.analyser import StreamAnalyser, analyse_frames
+from lungline.core.inference.models import shipped_models
+from lungline.core.inference.views import View
+from lungline.core.media.beam import turned_box
+from lungline.core.media.beam_finder import find_beam
+from lungline.core.media.clip import open_clip
+from lungline.core.media.frame import Frame, fit_picture
+from lungline.core.simulation.other_modes import add_doppler
+from tests.media.scans import CONVEX, scans
+
+CHANGES = {name: ALTERATIONS[name] for name in ("glare", "phone", "upside down", "sideways")}
+CHANGES["askew"] = partial(film, shake=1.5, keystone=0.2, roll_deg=9)
+
+
+@cache
+def read(path):
+    with open_clip(path) as clip:
+        return [frame.pixels for frame in islice(clip.frames(), 0, 48, 3)]
+
+
+@pytest.fixture
+def lungs(public_data):
+    """A clip with B-lines and a clear one."""
+    files = {True: "patient_12_L3.mp4", False: "patient_10_L1.mp4"}
+    return {positive: read(public_data / "blues" / file) for positive, file in files.items()}
+
+
+def timed(pictures):
+    return [Frame(index, index / 8, fit_picture(pixels)) for index, pixels in enumerate(pictures)]
+
+
+def b_lines(analysis):
+    finding = Finding.B_LINES
+    return call(finding, analysis.trace(finding), shipped_models().default_point(finding))
+
+
+def beside(first, second, join=np.hstack):
+    return analyse_frames(timed(map(join, zip(first, second, strict=True))))
+
+
+@pytest.mark.parametrize("positive", [True, False])
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_filmed_or_turned_clip_keeps_its_call(lungs, change, positive):
+    altered = CHANGES[change](lungs[positive]).pictures
+    assert b_lines(analyse_frames(timed(altered))).positive is positive
+
+
+@pytest.mark.parametrize("join", [np.hstack, np.vstack])
+@pytest.mark.parametrize("positive", [True, False])
+def test_the_live_scan_is_scored_and_not_the_frozen_one(lungs, join, positive):
+    frozen = lungs[not positive][:1] * 16
+    assert b_lines(beside(frozen, lungs[positive], join)).positive is positive
+
+
+@pytest.mark.parametrize(("left", "right"), [(False, True), (True, False), (False, False)])
+def test_two_live_scans_are_positive_if_either_is(lungs, left, right):
+    analysis = beside(lungs[left], lungs[right][::-1])
+    verdict = b_lines(analysis)
+    assert verdict.positive is (left or right)
+    if verdict.positive:
+        beam = analysis.beam_at(verdict.strongest.last)
+        assert (beam.to_picture(0.5, 0.5)[0] > beam.size[0] / 2) == right
+
+
+def test_a_still_of_two_scans_is_positive_if_either_is(lungs):
+    assert b_lines(beside(lungs[False][8:9], lungs[True][8:9])).positive
+
+
+@pytest.mark.parametrize("positive", [True, False])
+def test_beside_a_live_scan_that_is_refused_there_is_no_negative(lungs, positive):
+    rng, beam = np.random.default_rng(0), find_beam(lungs[False])
+    flowing = [add_doppler(picture, beam, rng) for picture in lungs[False]]
+    assert b_lines(beside(lungs[positive], flowing)).positive is (positive or None)
+
+
+def test_a_stream_agrees_with_a_file_under_shake(lungs):
+    frames = timed(film(lungs[True]).pictures)
+    analyser = StreamAnalyser(shipped_models())
+    streamed = [result for frame in frames for result in analyser.push(frame)] + analyser.flush()
+    whole = analyse_frames(frames)
+    assert [result.beam for result in streamed] == [whole.beam_at(n) for n in range(len(frames))]
+    assert [r.p[Finding.B_LINES] for r in streamed] == pytest.approx(whole.p[Finding.B_LINES])
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_boxes_are_turned_back_with_the_scan(public_data, turns):
+    picture = read(public_data / "pocus/Pneu_Avi_Video_001.mp4")[4]
+    turned = np.ascontiguousarray(np.rot90(picture, -turns))
+    detect = shipped_models().box_finder.detect
+    upright, found = (detect(each, find_beam([each]), 0)[0] for each in (picture, turned))
+    edges = turned_box(np.array(found.box.edges), (1, 1), turns)
+    assert edges == pytest.approx(upright.box.edges, abs=0.03)
+
+
+def test_a_doubtful_beam_gives_no_call_and_says_why(lungs):
+    beam = replace(find_beam(lungs[True]), doubtful=True)
+    verdict = b_lines(analyse_frames(timed(lungs[True]), beam=beam))
+    assert verdict.positive is None
+    assert "scan area is uncertain" in verdict.message
+
+
+def test_echoes_in_a_shape_that_no_probe_makes_get_no_call():
+    twist = np.mgrid[:300, :400][::-1].astype(np.float32)
+    twist[0] += 70 * np.sin(twist[1] / 35)
+    twisted = [cv2.remap(picture, *twist, cv2.INTER_LINEAR) for picture in scans(CONVEX)]
+    assert set(analyse_frames(timed(twisted)).view) <= {View.DOUBTFUL_BEAM, View.NO_BEAM}
