@@ -53,7 +53,7 @@ def main(clips: int) -> None:
 
     outcomes = Counter(
         (BLines.from_count(lines[zone]), _estimate(reported))
-        for zone, reported in report.by_zone.items()
+        for zone, (reported,) in report.by_zone.items()
     )
     for (truth, estimate), count in outcomes.items():
         print(f"Simulated {truth}, estimated {estimate or 'nothing'}: {count}")

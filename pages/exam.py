@@ -1,4 +1,4 @@
-"""Exam: a clip for each zone of the chest, confirmed by a clinician, summed up and reported."""
+"""Exam: clips placed in the zones of the chest, read, signed, compared and over-read."""
 
 from pathlib import Path
 
@@ -10,30 +10,34 @@ from lungline.pages.components.common.resources import door
 from lungline.pages.components.exam.comparing import comparison
 from lungline.pages.components.exam.details import first_exam
 from lungline.pages.components.exam.navigation import ExamView, open_exam
+from lungline.pages.components.exam.over_reading import over_reading
 from lungline.pages.components.exam.placing import placing
 from lungline.pages.components.exam.summary import summary
 from lungline.pages.components.exam.toolbar import toolbar
 from lungline.pages.components.exam.zone import zones
 
+RECENT = 30
 VIEWS = {
     ExamView.CLIPS: placing,
     ExamView.ZONES: zones,
     ExamView.SUMMARY: summary,
     ExamView.COMPARE: comparison,
+    ExamView.OVER_READ: over_reading,
 }
 
 with page("Exam"):
     st.html(Path(__file__).parent / "components" / "exam" / "exam.css")
     # Messages come and go in a place of their own, so the player below is never rebuilt.
     top, messages = st.container(), st.container(gap="xsmall")
-    exams = door().exams.all()
-    if not exams:
+    # The Library lists and searches them all.
+    latest = door().exams.all(limit=RECENT)
+    with messages:
+        exam = open_exam(latest[0]) if latest else None
+    if not latest:
         first_exam()
-    else:
-        with messages:
-            exam = open_exam(exams)
+    elif exam:
         with top:
-            view, points = toolbar(exam, exams)
+            view, points = toolbar(exam, latest)
         with messages, progress_bar("Analysing clips") as progress:
             opened = door().exams.open(exam.id, points, progress)
         with st.container(key=f"exam_{view.name.lower()}"):

@@ -1,4 +1,4 @@
-"""Library: the clips that have been imported, their labels, and who read them."""
+"""Library: the exams and clips that have been imported, their labels, and who read them."""
 
 import streamlit as st
 
@@ -8,27 +8,35 @@ from lungline.pages.components.library.activity import activity
 from lungline.pages.components.library.adding import adding_tab
 from lungline.pages.components.library.agreement import agreement_tab
 from lungline.pages.components.library.clips import clips_tab
+from lungline.pages.components.library.exams import exams_tab, operators_tab
 from lungline.pages.components.library.labels import labels_tab
 from lungline.pages.components.library.people import people_tab
 
 TABS = {
+    "Exams": exams_tab,
     "Clips": clips_tab,
     "Add clips": adding_tab,
     "Labels": labels_tab,
     "Reader agreement": agreement_tab,
+    "Operators": operators_tab,
     "Patients and readers": people_tab,
 }
 
 with page("Library"):
     with st.container():
         activity()
-    if not door().clips.count():
+    has_exams = bool(door().exams.all(limit=1))
+    if not (has_exams or door().clips.count()):
         if not door().intake.pending():
             st.info("The library is empty. Add your own clips, or start with the public ones.")
         adding_tab()
     else:
-        if st.session_state.pop("library_show_clips", False):
-            st.session_state["library_tab"] = "Clips"
+        # It opens on the exams, and goes to them when an import makes the first one.
+        state = st.session_state
+        is_first_exam = has_exams and state.get("library_had_exams") is False
+        if state.pop("library_show_clips", False) or is_first_exam or "library_tab" not in state:
+            state["library_tab"] = "Exams" if has_exams else "Clips"
+        state["library_had_exams"] = has_exams
         tabs = st.tabs(list(TABS), key="library_tab", on_change="rerun")
         for tab, draw in zip(tabs, TABS.values(), strict=True):
             if tab.open:

@@ -27,7 +27,7 @@ from .thresholds import ThresholdCommand, Thresholds, threshold_options
 
 @click.command("report", cls=ThresholdCommand)
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
-@click.option("--exam", metavar="ID", help="A stored exam: its ID, or its patient's only exam.")
+@click.option("--exam", metavar="ID", help="An exam's ID, or that of a patient with one exam.")
 @click.option("--list", "listing", is_flag=True, help="List the stored exams.")
 @click.option(
     "--out",
@@ -128,6 +128,8 @@ def _clips_in(paths: tuple[str, ...], outs: tuple[Path, ...]) -> dict[Path, Path
 def _on_stored_exam(wanted: str, model_folders: tuple[str, ...], chosen: Thresholds) -> Report:
     door = Door.open()
     exam = _find(door.exams.all(), door.patients.all(), wanted)
+    if exam.signature and (model_folders or any(vars(chosen).values())):
+        raise LunglineError("That exam is signed, so its models and thresholds cannot be changed.")
     models = load_models(*model_folders) if model_folders else door.models.load()
     in_use = {finding: door.presets.in_use(finding, models) for finding in models.findings}
     tell(*(used.notice for used in in_use.values() if used.notice))
@@ -139,7 +141,7 @@ def _find(exams: list[Exam], patients: dict[str, Patient], wanted: str) -> Exam:
     found = [
         exam
         for exam in exams
-        if wanted in (exam.id, exam.short_id) or patients[exam.patient].goes_by(wanted)
+        if wanted in (exam.id, exam.short_id) or (exam.patient and exam.person.goes_by(wanted))
     ]
     if len(named := [p.label for p in patients.values() if p.goes_by(wanted)]) > 1:
         found = [exam for exam in found if exam.patient == wanted]
@@ -154,7 +156,10 @@ def _find(exams: list[Exam], patients: dict[str, Patient], wanted: str) -> Exam:
 def _list_exams() -> None:
     exams = Door.open().exams.all(with_readings=True)
     if not exams:
-        tell("There are no exams. Start one on the Exam page.")
+        tell("There are no exams. Import a DICOM study, or start one on the Exam page.")
     for exam in exams:
-        done = f"{len(exam.readings)} confirmed"
-        click.echo(printable(f"{exam.short_id}  {exam.title} · {done}"))
+        done = f"{len(exam.readings)} confirmed · {exam.status}"
+        when = f"{exam.examined_at:%Y-%m-%d %H:%M}" + " (imported)" * (not exam.dated)
+        click.echo(
+            printable(f"{exam.short_id}  {exam.who} · {when} · {exam.protocol.label} · {done}")
+        )

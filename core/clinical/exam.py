@@ -1,14 +1,17 @@
-"""A whole-chest exam: a clip for each zone, and what clinicians confirmed there."""
+"""A whole-chest exam: its clips in their zones, and what clinicians confirmed there."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
 from .findings import AERATION_MEANINGS, Finding
-from .reading import Reading
+from .names import name_words
+from .patient import Patient
+from .reading import Reading, worst_of
 from .reference import agreed
+from .sign_off import Addendum, OverRead, Signature, local_time
 from .zones import Protocol, Zone
 
 POSITIVE_ZONE_LINES = 3
@@ -53,6 +56,7 @@ class Sign(StrEnum):
         return {
             Sign.POSITIVE_ZONE: "3 or more B-lines",
             Sign.ANY_B_LINES: "Any B-lines",
+            Sign.ABSENT_SLIDING: "Sliding",
         }.get(self, self.replace("_", " ").capitalize())
 
     def shown_in(self, reading: Reading) -> bool | None:
@@ -79,12 +83,34 @@ def score_caution(reading: Reading) -> str | None:
     )
 
 
+class Tray(StrEnum):
+    """Where a clip of an exam lies while it is in no zone."""
+
+    WAITING = "waiting"
+    ASIDE = "aside"
+
+
+Place = Zone | Tray
+
+
+class Status(StrEnum):
+    NEEDS_READING = "Needs reading"
+    READY = "Ready to sign"
+    SIGNED = "Signed"
+
+
 @dataclass(frozen=True)
 class Exam:
-    """`clips` holds each zone's clip id, and `confirmations` each reader's reading of that clip.
+    """One scan of one patient.
 
-    `patient` is the label of a patient's record. `examined_at` is the time on the clock at the
-    bedside, with no time zone.
+    Attributes:
+        patient: The label of the patient's record. It is empty if the study gave no ID, and
+            `person` then holds only the name that it gave.
+        examined_at: The time on the clock at the bedside, with no time zone. If the study gave
+            none, it is not `dated`, and this is when it was imported.
+        places: Where each clip is, in the order of scanning.
+        confirmations: Each reader's reading of each clip that is in a zone. Once the exam is
+            signed, they are those that stood then.
     """
 
     id: str
@@ -92,41 +118,45 @@ class Exam:
     protocol: Protocol
     examined_at: datetime
     note: str = ""
-    clips: Mapping[Zone, str] = field(default_factory=dict)
-    confirmations: Mapping[Zone, Sequence[Reading]] = field(default_factory=dict)
+    places: Mapping[str, Place] = field(default_factory=dict)
+    confirmations: Mapping[str, Sequence[Reading]] = field(default_factory=dict)
+    _: KW_ONLY
+    person: Patient = field(default_factory=lambda: Patient(""))
+    dated: bool = True
+    study_uid: str = ""
+    accession: str = ""
+    operator: str = ""
+    machine: str = ""
+    indication: str = ""
+    impression: str = ""
+    signature: Signature | None = None
+    addenda: tuple[Addendum, ...] = ()
+    over_reads: tuple[OverRead, ...] = ()
 
-    def __post_init__(self) -> None:
-        if not set(self.confirmations) <= set(self.clips) <= set(self.protocol.zones):
-            raise ValueError("a reading needs a clip, and a clip needs a zone of the protocol")
+    # Clips
 
     @cached_property
-    def readings(self) -> dict[Zone, Reading]:
-        """What stands in each confirmed zone. A finding in dispute counts as not assessed."""
-        return {zone: agreed(own)[0] for zone, own in self.confirmations.items()}
+    def clips(self) -> dict[Zone, tuple[str, ...]]:
+        """The zones that have clips, in the protocol's order."""
+        held = {zone: self.in_tray(zone) for zone in self.protocol.zones}
+        return {zone: clip_ids for zone, clip_ids in held.items() if clip_ids}
 
     @cached_property
-    def disputed(self) -> set[Zone]:
-        return {zone for zone, own in self.confirmations.items() if agreed(own)[1]}
+    def placed(self) -> dict[str, Zone]:
+        return {clip_id: zone for zone, clip_ids in self.clips.items() for clip_id in clip_ids}
 
-    def caution(self, zone: Zone) -> str | None:
-        """Why a confirmed zone needs a second look."""
-        if zone not in self.disputed:
-            return score_caution(self.readings[zone])
-        views = " ".join(f"{own.reader}: {own.summary}." for own in self.confirmations[zone])
-        return f"The readers disagree, and what they dispute counts as not assessed. {views}"
+    def in_tray(self, place: Place) -> tuple[str, ...]:
+        return tuple(clip_id for clip_id, at in self.places.items() if at == place)
 
-    @property
-    def short_id(self) -> str:
-        return self.id[:8]
+    def label(self, clip_id: str) -> str:
+        """A placed clip's zone: "R1", or "R1 (2)" for the second of several."""
+        zone = self.placed[clip_id]
+        own = self.clips[zone]
+        return f"{zone.code} ({own.index(clip_id) + 1})" if len(own) > 1 else zone.code
 
     @property
-    def when(self) -> str:
-        return f"{self.examined_at.day} {self.examined_at:%b %Y, %H:%M}"
-
-    @property
-    def title(self) -> str:
-        # Without the weekday, the day's number would join a right-to-left name.
-        return f"{self.patient} · {self.examined_at:%a} {self.when} · {self.protocol.label}"
+    def empty(self) -> set[Zone]:
+        return set(self.protocol.zones) - set(self.clips)
 
     def next_zone(self, after: Zone | None, wanted: set[Zone]) -> Zone | None:
         """The first of `wanted` that follows `after`, going round the chest once."""
@@ -134,11 +164,90 @@ class Exam:
         start = zones.index(after) + 1 if after else 0
         return next((zone for zone in zones[start:] + zones[:start] if zone in wanted), None)
 
-    @property
-    def empty(self) -> set[Zone]:
-        return set(self.protocol.zones) - set(self.clips)
+    # Findings
+
+    @cached_property
+    def clip_readings(self) -> dict[str, Reading]:
+        """What stands for each confirmed clip. A finding in dispute counts as not assessed."""
+        return {clip_id: agreed(own)[0] for clip_id, own in self.confirmations.items()}
+
+    @cached_property
+    def readings(self) -> dict[Zone, Reading]:
+        """What stands in each zone whose clips are all confirmed: the worst that any shows."""
+        return {
+            zone: worst_of([self.clip_readings[each] for each in clip_ids])
+            for zone, clip_ids in self.clips.items()
+            if self.confirmations.keys() >= set(clip_ids)
+        }
 
     @property
     def unconfirmed(self) -> set[Zone]:
-        """The zones that have a clip and wait for a clinician."""
-        return set(self.clips) - set(self.confirmations)
+        """The zones that have a clip that waits for a clinician."""
+        return set(self.clips) - set(self.readings)
+
+    @cached_property
+    def disputed(self) -> set[Zone]:
+        return {self.placed[each] for each, own in self.confirmations.items() if agreed(own)[1]}
+
+    def caution(self, zone: Zone) -> str | None:
+        """Why a confirmed zone needs a second look."""
+        if zone not in self.disputed:
+            return score_caution(self.readings[zone]) if zone in self.readings else None
+        said = (own for each in self.clips[zone] for own in self.confirmations.get(each, ()))
+        views = " ".join(f"{own.reader}: {own.summary}." for own in said)
+        return f"The readers disagree, so only what they agree on counts. {views}"
+
+    # Sign-off
+
+    @property
+    def status(self) -> Status:
+        if self.signature:
+            return Status.SIGNED
+        is_read = self.placed and not self.unconfirmed and not self.in_tray(Tray.WAITING)
+        return Status.READY if is_read else Status.NEEDS_READING
+
+    def obstacles(self, foreign: Collection[str] = ()) -> list[str]:
+        """Why it cannot be signed yet. `foreign` are the clips that may be someone else's."""
+        unread, strangers = (
+            ", ".join(self.label(each) for each in self.placed if each in among)
+            for among in (self.placed.keys() - self.confirmations.keys(), foreign)
+        )
+        obstacles = {
+            "Say who the patient is, with Edit.": not (self.patient or self.person.spoken_name),
+            "Put a clip in a zone.": not self.placed,
+            f"Read or set aside {unread}.": unread,
+            f"Take out the clip that may be another patient's: {strangers}.": strangers,
+            "Write your impression.": not self.impression,
+        }
+        return [words for words, applies in obstacles.items() if applies]
+
+    @property
+    def scanned_by(self) -> str:
+        """The operator or, if none was recorded, whoever signed."""
+        return self.operator or (self.signature.reader if self.signature else "")
+
+    def is_by(self, name: str) -> bool:
+        """Scanners write "Roe, Ann" for the reader "Ann Roe"."""
+        return name_words(name) in filter(None, map(name_words, self.scanned_by.split(";")))
+
+    # Words
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:8]
+
+    @property
+    def when(self) -> str:
+        """Midnight stands for a day that was given without a time."""
+        return local_time(self.examined_at).removesuffix(", 00:00") + " (imported)" * (
+            not self.dated
+        )
+
+    @property
+    def who(self) -> str:
+        return " · ".join(filter(None, [self.person.spoken_name, self.patient or "no ID"]))
+
+    @property
+    def title(self) -> str:
+        # Without the weekday, the day's number would join a right-to-left name.
+        return f"{self.who} · {self.examined_at:%a} {self.when} · {self.protocol.label}"

@@ -1,12 +1,13 @@
 """What changed between two exams of one patient, in the zones that both assessed."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from lungline.core.errors import LunglineError
 from lungline.core.wording import counted
 
 from .exam import Exam
-from .exam_summary import aeration_scores
+from .exam_summary import aeration_scores, codes
 from .findings import Finding, Scale
 from .reading import Reading
 from .zones import Side, Site, Zone
@@ -48,9 +49,39 @@ class Comparison:
 
     @classmethod
     def of(cls, one: Exam, other: Exam) -> "Comparison":
-        if one.patient != other.patient:
+        if one.patient != other.patient or not one.patient:
             raise LunglineError("Only exams of the same patient can be compared.")
         return cls(*sorted((one, other), key=lambda exam: exam.examined_at))
+
+    @classmethod
+    def with_last(cls, exam: Exam, history: Iterable[Exam]) -> "Comparison | None":
+        """Against the latest of the patient's exams that was scanned, and read, before this one.
+
+        For a signed exam it must have been read by the time of signing.
+        """
+        signed_at = exam.signature and exam.signature.signed_at
+
+        def as_known(other: Exam) -> Exam:
+            known = {
+                clip_id: kept
+                for clip_id, own in other.confirmations.items()
+                if (kept := [each for each in own if not signed_at or each.read_at <= signed_at])
+            }
+            return replace(other, confirmations=known)
+
+        earlier = [as_known(e) for e in history if e.dated and e.examined_at < exam.examined_at]
+        read = [other for other in earlier if other.readings and exam.dated]
+        return cls(max(read, key=lambda e: e.examined_at), exam) if read else None
+
+    @property
+    def sentences(self) -> list[str]:
+        """All that changed, or why nothing can be said."""
+        changed = [f"{each.zone.code}: {each.text}." for each in self.zones if each.changes]
+        same = [each.zone for each in self.zones if each.changes == ()]
+        unchanged = f"No change in what both exams assessed: {codes(same)}." * bool(same)
+        unsigned = "The earlier exam is not signed." * (self.earlier.signature is None)
+        told = list(filter(None, [self.aeration, *changed, unchanged]))
+        return [*(told or ["No zone was read in both exams."]), *filter(None, [unsigned])]
 
     @property
     def zones(self) -> list[ZoneChange]:
@@ -72,16 +103,37 @@ class Comparison:
             return None
         was, now = (sum(scores[zone] for zone in both) for scores in (before, after))
         zones = counted(len(both), "zone")
-        return f"Aeration over the {zones} scored in both: from {was} to {now} ({now - was:+})."
+        way = "improved" if now < was else "worsened"
+        change = f"unchanged at {now}" if now == was else f"{way}, {was} to {now}"
+        return f"Lung score {change}, over the {zones} scored in both."
 
     @property
     def _reused(self) -> set[Zone]:
         """One recording read twice says nothing about how the patient has changed."""
-        return {zone for zone, _ in self.earlier.clips.items() & self.later.clips.items()}
+        return {zone for _, zone in self.earlier.placed.items() & self.later.placed.items()}
 
 
 def _change(finding: Finding, was: int, now: int) -> str:
     subject = finding.noun[0].upper() + finding.noun[1:]
+    if finding == Finding.AERATION:
+        return f"Lung score {'improved' if now < was else 'worsened'}, {was} to {now}"
     if finding.scale is not Scale.YES_NO:
         return f"{subject} from {finding.words(was).lower()} to {finding.words(now).lower()}"
     return f"{subject} {'now seen' if now else 'no longer seen'}"
+
+
+def lung_scores(exams: Iterable[Exam]) -> tuple[list[Zone], list[tuple[Exam, int]]]:
+    """The zones that every scored exam has scored, and each exam's sum over them, oldest first.
+
+    Sums over different zones would show a change that is not there. So the latest exam decides
+    the zones, and an earlier one that shares fewer than half of them is left out.
+    """
+    latest_first = sorted((e for e in exams if e.dated), key=lambda e: e.examined_at, reverse=True)
+    scored = [(exam, own) for exam in latest_first if (own := aeration_scores(exam.readings))]
+    zones = list(scored[0][1]) if scored else []
+    kept: list[tuple[Exam, dict[Zone, int]]] = []
+    for exam, own in scored:
+        shared = [zone for zone in zones if zone in own]
+        if 2 * len(shared) >= len(scored[0][1]):
+            zones, kept = shared, [(exam, own), *kept]
+    return zones, [(exam, sum(own[zone] for zone in zones)) for exam, own in kept]

@@ -15,8 +15,7 @@ Readings = Mapping[Zone, Reading]
 POSITIVE_ZONES_A_SIDE = 2
 _WORST_SCORE = len(Finding.AERATION.levels) - 1
 CLINICIAN_SCOPE = (
-    "Only confirmed zones count, and a zone that was not assessed is not taken as clear. "
-    "Effusion and sliding are the clinician's own observations. Pneumothorax is not assessed."
+    "Only confirmed zones count, and a zone that was not assessed is not taken as clear."
 )
 
 
@@ -28,11 +27,13 @@ class Tally:
     absent: tuple[Zone, ...]
     unknown: tuple[Zone, ...]
 
-    @property
-    def found(self) -> str:
+    def found(self, sign: Sign) -> str:
+        seen, unseen = (
+            ("Absent", "Present") if sign is Sign.ABSENT_SLIDING else ("Seen", "Not seen")
+        )
         if self.present:
-            return f"Seen in {codes(self.present)}"
-        return f"Not seen in {codes(self.absent)}" if self.absent else "Not assessed"
+            return f"{seen} in {codes(self.present)}"
+        return f"{unseen} in {codes(self.absent)}" if self.absent else "Not assessed"
 
     @property
     def gap(self) -> str:
@@ -118,8 +119,8 @@ def conclusion(exam: Exam) -> Conclusion:
         return Conclusion(confirmed, f"Positive points: {counts}.")
     positive = eight_zone_positive(exam.protocol, exam.readings)
     headline = {
-        True: "Positive 8-zone scan",
-        False: "8-zone criterion not met",
+        True: "B-line pattern on both sides",
+        False: "Criterion for a B-line pattern on both sides not met",
         None: "8-zone scan incomplete",
     }[positive]
     detail = f"Positive zones: {counts}. The criterion is at least two on each side."
@@ -141,6 +142,13 @@ def coverage(exam: Exam) -> str:
     return " ".join([f"{len(exam.readings)} of {len(zones)} zones confirmed.", *named])
 
 
+def scope(exam: Exam) -> str:
+    """Names the findings that no zone was read for, lest silence be taken for "no"."""
+    assessed = {key for reading in exam.readings.values() for key in reading.answers}
+    missing = [f.noun for f in Finding.all() if not f.detail_of and f not in assessed]
+    return f"Not assessed in any zone: {', '.join(missing)}." * bool(missing)
+
+
 def _positive_zones(side: Side, found: Tally) -> str:
     if not (found.present or found.absent):
         return f"{side} not assessed"
@@ -151,12 +159,12 @@ def _positive_zones(side: Side, found: Tally) -> str:
 def _twelve_zones(aeration: AerationTotal, counts: str) -> Conclusion:
     zones = len(Protocol.TWELVE.zones)
     if aeration.total is not None:
-        return Conclusion(f"Aeration score {aeration.total} of {_WORST_SCORE * zones}", counts)
+        return Conclusion(f"Lung score {aeration.total} of {_WORST_SCORE * zones}", counts)
     scored = zones - len(aeration.unscored)
     if not scored:
-        return Conclusion("Aeration not scored", counts)
+        return Conclusion("Lung score not given", counts)
     return Conclusion(
-        "Aeration score incomplete",
+        "Lung score incomplete",
         f"The sum over {counted(scored, 'scored zone')} is {aeration.subtotal}, so the total lies "
         f"between {aeration.subtotal} and {aeration.at_most}. {counts}",
     )

@@ -1,8 +1,8 @@
 """What Lungline and its readers look for. A finding is a declaration, which all code loops over.
 
->>> point = Finding("lung_point", label="Lung point", keys=("", "p")).declare()
->>> Finding.named("lung_point").headline(False)
-'No lung point detected'
+>>> pulse = Finding("lung_pulse", label="Lung pulse").declare()
+>>> Finding.named("lung_pulse").headline(False)
+'No lung pulse detected'
 """
 
 import re
@@ -86,7 +86,8 @@ class Finding(str):
     answer from 0 up, and `keys` the key that gives that answer in the reading form ("" for none).
     A detail (`detail_of`) describes another finding and is asked only beside it. Each entry of
     `implies` is an answer, another finding, and what that answer says about it. "Nothing else
-    seen" answers no to the yes/no findings that are `routine`.
+    seen" answers no to the yes/no findings that are `routine`. `clear` is the answer in a healthy
+    lung. The form folds a `rare` finding away.
 
     A finding needs no model. If one serves it, `rule` turns frame probabilities into the call.
     `derived` works its answer out from other findings' instead. `opposite` names the evidence
@@ -105,6 +106,8 @@ class Finding(str):
     detail_of: str | None = None
     implies: tuple[tuple[int, str, int], ...] = ()
     routine: bool = True
+    clear: int = 0
+    rare: bool = False
     rule: FrameRule = field(default_factory=Consecutive)
     derived: Derived | None = None
     opposite: str = ""
@@ -211,6 +214,8 @@ class Finding(str):
             "keys": tuple,
             "implies": lambda entries: tuple(map(tuple, entries)),
             "routine": bool,
+            "clear": int,
+            "rare": bool,
             "rule": lambda rule: frame_rule(**rule),
             "derived": lambda rule: Derived(tuple(Step(*step) for step in rule["steps"])),
             "code": lambda code: Code(*code),
@@ -272,6 +277,7 @@ Finding.SLIDING = Finding(
     levels=("Sliding absent", "Sliding present"),
     keys=("", "s"),
     routine=False,
+    clear=1,
 ).declare()
 Finding.AERATION = Finding(
     "aeration",
@@ -304,6 +310,7 @@ Finding.GRADE = Finding(
     levels=("Mild", "Moderate", "Severe"),
     keys=("1", "2", "3"),
     detail_of="b_lines",
+    rare=True,
     implies=((0, "b_line_count", 1), (1, "b_line_count", 2), (2, "b_line_count", 2)),
 ).declare()
 Finding(
@@ -312,6 +319,32 @@ Finding(
     help="The B-lines come and go within the clip.",
     keys=("", "v"),
     detail_of="b_lines",
+    rare=True,
+).declare()
+Finding(
+    "effusion_size",
+    label="Size",
+    noun="effusion size",
+    help="Small: within one rib space. Moderate: over two or three. Large: more.",
+    scale=Scale.GRADE,
+    levels=("Small", "Moderate", "Large"),
+    keys=("z",) * 3,
+    detail_of="effusion",
+    rare=True,
+).declare()
+Finding(
+    "air_bronchograms", label="Air bronchograms", keys=("", "w"), routine=False, rare=True
+).declare()
+Finding(
+    "lung_point",
+    label="Lung point",
+    help="Sliding and its absence take turns at one place, with each breath.",
+    keys=("", "q"),
+    routine=False,
+    rare=True,
+).declare()
+Finding(
+    "pleural_irregularity", label="Pleural irregularity", keys=("", "x"), routine=False, rare=True
 ).declare()
 
 _built_in.update(_declared)

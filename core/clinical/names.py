@@ -1,5 +1,6 @@
 """People's names and IDs, as they are typed."""
 
+import re
 import unicodedata
 
 from lungline.core.errors import LunglineError
@@ -16,6 +17,16 @@ def tidy_name(text: str) -> str:
 def name_key(text: str) -> str:
     """What "Ann", " ann" and "ANN" have in common."""
     return unicodedata.normalize("NFKC", tidy_name(text)).casefold()
+
+
+def name_words(text: str) -> frozenset[str]:
+    """What "Roe^Ann" and "Ann Roe" have in common."""
+    return frozenset(re.findall(r"\w+", name_key(text)))
+
+
+def natural_key(text: str) -> str:
+    """Sorts "clip 2" before "clip 10"."""
+    return re.sub(r"\d+", lambda number: number.group().zfill(12), text.casefold())
 
 
 def checked_name(text: str, if_empty: str) -> str:

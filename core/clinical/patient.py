@@ -1,10 +1,9 @@
 """Who was scanned."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import date
 
-from .names import name_key, tidy_name
+from .names import name_key, name_words, tidy_name
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,7 @@ class Patient:
 
     @property
     def spoken_name(self) -> str:
-        """DICOM's "Doe^Jane" as "Doe, Jane"."""
-        written = next(filter(None, self.name.split("=")), "")
-        family, *others = written.split("^")
-        return ", ".join(filter(None, [family, " ".join(filter(None, others))]))
+        return spoken(self.name)
 
     @property
     def description(self) -> str:
@@ -40,12 +36,16 @@ class Patient:
 
     def may_be(self, other: "Patient") -> bool:
         """The same ID and issuer are not enough: scanners give many people a default ID."""
-        ours, theirs = (set(re.findall(r"\w+", name_key(p.name))) for p in (self, other))
+        ours, theirs = name_words(self.name), name_words(other.name)
         return (
             all(name_key(a) == name_key(b) for a, b in zip(self._ids, other._ids, strict=True))
             and (ours <= theirs or theirs <= ours)
             and len({self.birth_date, other.birth_date} - {None}) < 2
         )
+
+    def is_called(self, name: str) -> bool:
+        """Whether `name` is this patient's, or the ID that they were typed in under."""
+        return name_words(name) in filter(None, map(name_words, (self.name, self.id)))
 
     def goes_by(self, text: str) -> bool:
         """Whether a table or a person who writes `text` may mean this patient."""
@@ -54,3 +54,10 @@ class Patient:
     @property
     def _ids(self) -> tuple[str, str]:
         return self.id, self.issuer
+
+
+def spoken(name: str) -> str:
+    """DICOM's "Doe^Jane" as "Doe, Jane"."""
+    written = next(filter(None, name.split("=")), "")
+    family, *others = written.split("^")
+    return ", ".join(filter(None, [family, " ".join(filter(None, others))]))

@@ -1,7 +1,7 @@
 """One person's answers on one clip."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -86,6 +86,28 @@ def describe(answers: Answers, doubtful: frozenset[str] = frozenset()) -> str:
             parts.append(_phrase(finding, answers[finding]) + f" ({aside})" * bool(aside))
     text = ", ".join(parts)
     return text[:1].upper() + text[1:]
+
+
+def worst_of(readings: Sequence[Reading]) -> Reading:
+    """Several clips of one zone as one reading: what any of them shows, the zone shows."""
+    if len(readings) == 1:
+        return readings[0]
+    answers = {}
+    for finding in Finding.all():
+        if given := [each.answers[finding] for each in readings if finding in each.answers]:
+            answers[finding] = max(given, key=lambda answer: abs(answer - finding.clear))
+    sure = {
+        f for r in readings for f in r.answers.keys() - r.doubtful if r.answers[f] == answers.get(f)
+    }
+    return Reading(
+        readings[0].clip_id,
+        ", ".join(dict.fromkeys(each.reader for each in readings)),
+        supported(answers),
+        inadequate=all(each.inadequate for each in readings),
+        note=" ".join(filter(None, (each.note for each in readings))),
+        doubtful=frozenset(answers.keys() - sure),
+        read_at=max(each.read_at for each in readings),
+    )
 
 
 def implied(finding: Finding, answer: int) -> list[tuple[str, int]]:

@@ -39,6 +39,17 @@ class Study:
     manufacturer: str = ""
     manufacturer_model_name: str = ""
     station_name: str = ""
+    series_number: str = ""
+    instance_number: str = ""
+    series_description: str = ""
+    image_comments: str = ""
+    view_name: str = ""
+
+    @property
+    def description(self) -> str:
+        """What the operator or the scanner's protocol called this clip."""
+        texts = (self.series_description, self.image_comments, self.view_name)
+        return " ".join(" ".join(texts).replace("/", " ").split())[:200]
 
     @property
     def scanned_at(self) -> datetime | None:

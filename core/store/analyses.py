@@ -15,6 +15,7 @@ from .claims import claim
 from .clips import Clips
 from .corrections import Corrections, stored_mask
 from .database import Database, StoreError
+from .studies import set_aside_unless_lung
 from .thumbnails import make_thumbnail
 from .traces import insert_trace
 
@@ -48,6 +49,8 @@ class Analyses:
 
         One that cannot be stored, as on a full disk, is still returned.
         """
+        if damage := self._clips.damage(clip_id):
+            raise MediaError(damage)
         if (stored := self.stored(clip_id, models.key)) is not None:
             return stored
         wanted = (clip_id, models.key, self._corrections.mask(clip_id))
@@ -65,6 +68,11 @@ class Analyses:
         """The clips that these models have not tried yet, oldest first."""
         query = f"SELECT id {_UNANALYSED} ORDER BY rowid LIMIT ?"
         return [clip_id for (clip_id,) in self._database.rows(query, (models_key, limit))]
+
+    def is_waiting(self, clip_id: str, models_key: str) -> bool:
+        return bool(
+            self._database.value(f"SELECT 1 {_UNANALYSED} AND id = ?", (models_key, clip_id))
+        )
 
     def count_waiting(self, models_key: str) -> int:
         return self._database.value(f"SELECT count(*) {_UNANALYSED}", (models_key,))
@@ -111,6 +119,8 @@ class Analyses:
             if held.after_a_death:  # Callbacks and loaded networks cannot go to another process.
                 models, progress, read = Models(*models.bundles), None, plain_read
             try:
+                if damage := self._clips.damage(clip_id):
+                    raise MediaError(damage)
                 analysis, thumbnail = held.run(
                     clip.name, _analysed, path, models, beam, clip.name, progress, read
                 )
@@ -149,6 +159,7 @@ def insert_analysis(
         "INSERT INTO analyses VALUES (NULL, ?, ?, NULL) RETURNING id", (clip_id, models_key)
     ).fetchone()
     db.execute("INSERT INTO analysis_data VALUES (?, ?)", (analysis_id, analysis.to_bytes()))
+    set_aside_unless_lung(db, clip_id, analysis)
     if thumbnail:
         db.execute("INSERT INTO thumbnails VALUES (?, ?)", (analysis_id, thumbnail))
     for finding in analysis.versions:

@@ -11,6 +11,7 @@ from .database import Database, DiskFullError, storage_errors
 from .label_imports import forget_empty
 from .old_copies import discard_copies
 from .patients import forget_unused
+from .sign_off import refuse_if_signed
 
 
 class ClipFiles:
@@ -51,6 +52,8 @@ class ClipFiles:
     def delete(self, clip_ids: Iterable[str]) -> None:
         """Remove clips with everything derived from them or said about them."""
         ids = [(clip_id,) for clip_id in clip_ids]
+        with self._database.read() as db:
+            refuse_if_signed(db, (clip_id for (clip_id,) in ids))
         discard_copies(self._database)
         try:
             self._delete_rows(ids)

@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from pathlib import Path, PurePosixPath
+from functools import lru_cache
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from lungline.core.clinical.findings import Finding
@@ -25,6 +26,7 @@ from .database import Database, now
 from .patients import forget_unused, named_in, register
 from .readings import insert_readings
 from .scratch import Scratch
+from .studies import file_study
 
 PUBLISHERS = "Published labels"
 _DOUBTFUL = "Published as having no B-lines, but with severity 2 or 3: the label is left open."
@@ -125,13 +127,15 @@ class Clips:
                 db.execute("UPDATE clips SET simulated = 1 WHERE id = ?", (clip_id,))
             if study:
                 insert_study(db, clip_id, study)
+                file_study(db, clip_id, study)
             db.execute("INSERT OR IGNORE INTO clip_names VALUES (?, ?)", (clip_id, name))
             db.execute("DELETE FROM loose_files WHERE file = ?", (file,))
             clip = clip_record(_row(db, clip_id))
-            # Adding a clip again also restores a file that was lost.
-            if is_new or not (self._files.folder / clip.file).exists():
+            # Adding a clip again also restores a file that was lost or damaged.
+            if is_new or not _is_intact(self._files.folder / clip.file, clip_id):
                 staged.replace(self._files.folder / clip.file)
                 sync_folder(self._files.folder)
+                db.execute("DELETE FROM analyses WHERE clip_id = ? AND error > ''", (clip_id,))
         return Added(clip, is_new)
 
     def find(self, clip_id: str) -> ClipRecord | None:
@@ -168,6 +172,15 @@ class Clips:
 
     def path(self, clip_id: str) -> Path:
         return self._files.folder / self.get(clip_id).file
+
+    def damage(self, clip_id: str) -> str:
+        """Why the stored file is not the one that was imported, or nothing if it is."""
+        clip = self.get(clip_id)
+        path = self._files.folder / clip.file
+        if _is_intact(path, clip_id):
+            return ""
+        what = "has been damaged or replaced" if path.exists() else "is missing"
+        return f"{clip.name}: its file {what}. Add the clip again to repair it."
 
     def names(self) -> dict[str, list[str]]:
         """Clip id to every name that a label table might use for it."""
@@ -238,6 +251,20 @@ def _row(db: sqlite3.Connection, clip_id: str) -> sqlite3.Row:
     return db.execute("SELECT * FROM clips WHERE id = ?", (clip_id,)).fetchone()
 
 
+def _is_intact(path: Path, clip_id: str) -> bool:
+    try:
+        state = path.stat()
+        return _checksum_as_of(path, state.st_ino, state.st_size, state.st_ctime_ns) == clip_id
+    except OSError:
+        return False
+
+
+@lru_cache(4096)
+def _checksum_as_of(path: Path, *_: int) -> str:
+    """A file is read again only once it has been written to."""
+    return checksum(path)
+
+
 def _suffix(name: str) -> str:
     """The only part of a user's name that reaches the disk."""
     match = re.search(r"\.[a-z][a-z0-9]{1,4}\Z", name.lower())
@@ -245,11 +272,11 @@ def _suffix(name: str) -> str:
 
 
 def _free_name(db: sqlite3.Connection, name: str) -> str:
-    """The bare name if it is free, then the name with its folders, then a numbered one."""
+    """The name with its folders, which often say whose it is, and a number if that is taken."""
     numbered = (f"{name} ({copy})" for copy in itertools.count(2))
     return next(
         candidate
-        for candidate in itertools.chain([PurePosixPath(name).name, name], numbered)
+        for candidate in itertools.chain([name], numbered)
         if not db.execute("SELECT 1 FROM clips WHERE name = ?", (candidate,)).fetchone()
     )
 

@@ -17,6 +17,7 @@ from .clip_files import ClipFiles
 from .clips import ClipRecord, Clips
 from .corrections import Corrections
 from .database import Database, StoreError, storage_errors
+from .exam_list import ExamList
 from .exams import Exams
 from .exchange import Exchange
 from .exposures import Exposures
@@ -71,6 +72,7 @@ class Library:
         self.patients = Patients(self.database)
         self.exams = Exams(self.database)
         self.exchange = Exchange(self.database)
+        self.exam_list = ExamList(self.database, self.traces)
         self.presets = Presets(self.database, self.settings)
         self.shelf = ModelRegistry(home / "models", self.settings, self.scratch)
 
@@ -122,6 +124,9 @@ class Library:
     def analysis(self, clip_id: str, models: Models, progress: Progress | None = None) -> Analysis:
         """Computed on first use, with the corrected mask if there is one, and then stored."""
         return self.analyses.get(clip_id, models, progress)
+
+    def points(self, models: Models) -> dict[Finding, OperatingPoint]:
+        return {finding: self.point(finding, models).point for finding in models.findings}
 
     def point(self, finding: Finding, models: Models) -> PointInUse:
         """The active preset's thresholds if it was tuned for this model, else the model's own."""

@@ -28,7 +28,7 @@ class Patients:
     def all(self) -> dict[str, Patient]:
         """By label."""
         rows = self._database.rows("SELECT * FROM patients ORDER BY label_key")
-        return {row["label"]: _patient(row) for row in rows}
+        return {row["label"]: patient_in(row) for row in rows}
 
     def get(self, text: str) -> Patient:
         """By label, or by an ID that only one patient has."""
@@ -77,14 +77,14 @@ def named_in(study: Study | None) -> Patient | None:
 
 def with_id(db: sqlite3.Connection, patient_id: str) -> list[Patient]:
     query = "SELECT * FROM patients WHERE id_key = ? ORDER BY rowid"
-    return list(map(_patient, db.execute(query, (name_key(patient_id),))))
+    return list(map(patient_in, db.execute(query, (name_key(patient_id),))))
 
 
 def called(db: sqlite3.Connection, text: str) -> Patient | None:
     """The patient whom a typed label or ID means."""
     row = db.execute("SELECT * FROM patients WHERE label_key = ?", (name_key(text),)).fetchone()
     if row:
-        return _patient(row)
+        return patient_in(row)
     if several := with_id(db, text):
         labels = " or ".join(f"“{patient.label}”" for patient in several)
         raise SharedIdError(f"More than one patient has the ID {text}. Say which: {labels}.")
@@ -159,6 +159,6 @@ def _relabel(db: sqlite3.Connection, old: str, new: str) -> bool:
     return bool(db.execute(query, (new, name_key(new), old)).rowcount)
 
 
-def _patient(row: sqlite3.Row) -> Patient:
+def patient_in(row: sqlite3.Row) -> Patient:
     born = date.fromisoformat(row["birth_date"]) if row["birth_date"] else None
     return Patient(row["id"], row["issuer"], row["name"], born, row["label"])

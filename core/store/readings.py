@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from datetime import datetime
 from functools import cache
+from typing import Any
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.names import checked_name
@@ -117,7 +118,7 @@ def last(among: str) -> str:
 
 def select_readings(db: sqlite3.Connection, where: str, *parameters: object) -> list[Reading]:
     query = f"SELECT * FROM readings WHERE {where} ORDER BY outdated DESC, id"
-    return list(map(_reading, db.execute(query, parameters)))
+    return list(map(reading_in, db.execute(query, parameters)))
 
 
 def followed_by(db: sqlite3.Connection, reading: Reading) -> Reading | None:
@@ -169,7 +170,7 @@ def insert_readings(
     return stored
 
 
-def _reading(row: sqlite3.Row) -> Reading:
+def reading_in(row: sqlite3.Row | dict[str, Any]) -> Reading:
     return Reading(
         row["clip_id"],
         row["reader"],

@@ -14,6 +14,7 @@ from lungline.core.media.reader import Study
 from .clips import insert_study
 from .patients import named_in, register, with_id
 from .readers import enrol, name_columns
+from .studies import file_study
 
 
 def upgrade(db: sqlite3.Connection, home: Path) -> None:
@@ -23,9 +24,10 @@ def upgrade(db: sqlite3.Connection, home: Path) -> None:
                 query = f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?"
                 db.execute(query, (name, typed))
 
+    studies: dict[str, Study] = {}
     for clip_id, file, typed in db.execute("SELECT id, file, typed_patient FROM clips").fetchall():
         if study := _study(home / "clips" / file):
-            insert_study(db, clip_id, study)
+            insert_study(db, clip_id, studies.setdefault(clip_id, study))
             # A clip that someone has filed under another ID stays there.
             if (patient := named_in(study)) and patient.goes_by(typed or ""):
                 _file(db, "clips", clip_id, register(db, patient))
@@ -35,6 +37,8 @@ def upgrade(db: sqlite3.Connection, home: Path) -> None:
             if name_key(typed or ""):
                 _file(db, table, row_id, _meant(db, typed, row_id))
         db.execute(f"ALTER TABLE {table} DROP COLUMN typed_patient")
+    for clip_id, study in studies.items():
+        file_study(db, clip_id, study)
 
 
 def _meant(db: sqlite3.Connection, typed: str, exam_id: str) -> str:

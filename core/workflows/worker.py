@@ -58,6 +58,8 @@ class Worker:
                 if is_overtaken or self._is_paused() or library.shelf.load() is not models:
                     return False
                 analyse_waiting(library, clip_id, models)
+            # Worked out ahead, so that the first search of the exams is as quick as the next.
+            library.exam_list.findings(None, models.key, library.points(models))
             return not (library.imports.pending() or library.analyses.waiting(models.key, 1))
         return False
 

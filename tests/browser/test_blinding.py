@@ -142,8 +142,8 @@ def test_no_page_sends_a_blinded_readers_browser_a_name_or_an_answer(page, app, 
         expect(page.get_by_test_id("stException")).to_have_count(0)
 
     visit(f"?clip={unplaced}")
-    visit("library", "Labels", "Reader agreement", "Patients and readers")
-    visit(f"exam?exam={exam.id}", "Clips", "Summary", "Compare")
+    visit("library", "Clips", "Labels", "Reader agreement", "Operators", "Patients and readers")
+    visit(f"exam?exam={exam.id}", "Clips", "Summary", "Compare", "Over-read")
     visit("learn?section=Quiz")
     visit("live")
     choose(page, "Source", "Library clip")

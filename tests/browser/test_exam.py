@@ -1,6 +1,4 @@
 import base64
-import json
-import re
 
 import pytest
 from playwright.sync_api import expect
@@ -8,25 +6,15 @@ from playwright.sync_api import expect
 from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
 from lungline.core.inference.models import shipped_models
-from lungline.core.media.video import write_video
+from lungline.core.inference.views import View
 from lungline.core.reports.exam.slide import PICTURE_WIDTH, SIZE
-from lungline.core.simulation.phantom import simulate
-from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.library import Library
-from tests.browser.bedside import (
-    choose,
-    press,
-    read_as,
-    save_last_seconds,
-    score_more,
-    settle,
-    start_simulator,
-)
+from tests.browser.bedside import read_as, settle
 from tests.reports.exams import FRAMES, analysis_of, profile
 from tests.reports.pdfs import pages_of
-from tests.store.doors import has_seen
-from tests.store.made import video
+from tests.store.made import speckle, video
+from tests.store.studies import scanned
 
 PATIENT = "*Zoë* <b>山田</b>"
 CODES = [zone.code for zone in Protocol.EIGHT.zones]
@@ -75,65 +63,130 @@ def exam_with_a_positive_clip(library, patient, seed):
     return library.exams.get(exam.id)
 
 
-def test_a_whole_exam_from_files_to_reports(page, app, library, tmp_path):
-    pictures = [frame.pixels for frame in simulate(Scene(duration_s=0.7, in_view=1)).frames()]
-    files = [tmp_path / f"bed4_{code}.mp4" for code in CODES]
-    for start, path in enumerate(files):
-        write_video(pictures[start : start + 6], 20, path, fast=True)
+def tile(page, name):
+    return page.locator(".board").get_by_role("button", name=name)
 
-    read_as(page, app, "Dr Ada")
-    page.goto(f"{app.url}/exam")
-    page.get_by_role("combobox", name="Patient").fill(PATIENT)
-    page.keyboard.press("Enter")
+
+def place(page, name):
+    return page.locator(".board").get_by_role("region", name=name)
+
+
+def test_an_imported_study_is_signed_in_15_actions_and_then_over_read(page, app, library):
+    models, clips = shipped_models(), []
+    for minute in range(9):  # The fifth is of the heart.
+        clips.append(library.add_file(scanned(minute, speckle(minute, FRAMES)), f"IM{20 - minute}"))
+        view = View.OTHER_ORGAN if minute == 4 else View.LUNG
+        analysis = analysis_of(models.versions, 1.0, profile([10, 20, 30]), 0.0, view)
+        with library.database.write() as db:
+            insert_analysis(db, clips[-1].id, models.key, analysis, None)
+    (exam,) = library.exams.holding([clips[0].id])
+    read_as(page, app, "Ann Roe")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(f"{app.url}/library")
+    row = page.get_by_role("row", name="Müller")
+    for words in (
+        "P-1",
+        "Sat 2 Jan 2021, 14:00",
+        "Roe, Ann",
+        "B-lines in 8 clips",
+        "Needs reading",
+    ):
+        expect(row).to_contain_text(words)
+    actions = []
+
+    def act(action, *arguments):
+        settle(page)
+        actions.append(action(*arguments))
+
+    act(row.click)
+    expect(place(page, "Set aside").get_by_role("button")).to_have_count(1)
+    act(click, page, "Place in scan order")
+    act(click, page, "Read the zones")
+    for code in CODES:
+        expect(page.get_by_role("button", name=f"confirm {code}")).to_be_visible()
+        act(page.keyboard.press, "Shift+Enter")
+    expect(page.locator(".conclusion .headline")).to_have_text("B-line pattern on both sides")
+    act(page.get_by_role("textbox", name="Indication").fill, "Dyspnoea")
+    act(page.get_by_role("textbox", name="Your impression").fill, "Pulmonary oedema")
+    act(click, page, "Sign as Ann Roe")
+    expect(page.get_by_text("Signed by Ann Roe").first).to_be_visible()
+    signed = library.exams.get(exam.id)
+    assert len(actions) <= 15 and signed.impression == "Pulmonary oedema"
+    assert list(signed.placed) == [clip.id for clip in clips[:4] + clips[5:]]
+
+    # What is copied and downloaded is the exam as it is then, not as the page last drew it.
+    settle(page)
+    library.exams.add_addendum(exam.id, "Ann Roe", "CT agrees")
+    assert "CT agrees" in pages_of(download(page, "PDF"))[0]
+    click(page, "Copy note")
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    note = page.evaluate("navigator.clipboard.readText()")
+    assert all(words in note for words in ("Müller, Jo", "ACC7", "Dyspnoea", "CT agrees"))
+
+    read_as(page, app, "Dr Lead")
+    page.goto(f"{app.url}/exam?exam={exam.id}&zone=R1")
+    option(page, "All clear").click()
+    click(page, "Save R1")
+    expect(page.get_by_role("button", name="save R2")).to_be_visible()
+    show(page, "Over-read")
+    expect(page.get_by_role("row", name="R1").get_by_role("cell").last).to_contain_text("B-lines")
+    page.get_by_text("3 · Enough").click()
+    page.get_by_role("textbox", name="Feedback").fill("More *depth*")
+    click(page, "Save the over-read")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("More *depth*")
+    assert library.exams.get(exam.id).readings == signed.readings
+    page.goto(f"{app.url}/library")
+    page.get_by_role("tab", name="Operators").click()
+    expect(page.get_by_role("row", name="Roe, Ann")).to_contain_text("3.0")
+
+
+def test_loose_files_are_placed_by_name_and_corrected_by_drag_keys_and_undo(
+    page, app, library, tmp_path
+):
+    files = [tmp_path / f"bed4_{name}.mp4" for name in ("R1", "R2", "again")]
+    for seed, path in enumerate(files):
+        path.write_bytes(video(40 + seed))
+    page.goto(f"{app.url}/library")
+    library.exams.create("Bed 3", Protocol.BLUE)
+    page.reload()
+    click(page, "New exam")
+    # Neither box needs Enter, and the day needs no time.
+    page.get_by_role("textbox", name="Patient ID").fill(PATIENT)
+    page.get_by_role("textbox", name="Scanned").fill("2021-01-02")
     page.get_by_text("8 zones", exact=True).click()
     click(page, "Start exam")
+    expect(place(page, "L4")).to_be_visible()
+    (exam,) = library.exams.all(patient=PATIENT)
+    assert exam.when == "2 Jan 2021"
+    for path in files:  # Analysed ahead as lung, which speckle is not.
+        clip, models = library.add_file(path), shipped_models()
+        with library.database.write() as db:
+            insert_analysis(db, clip.id, models.key, analysis_of(models.versions, 0.0), None)
     page.locator("input[type=file]").set_input_files(files)
-    expect(page.get_by_role("button", name="Proposed:")).to_have_count(8)
-    (exam,) = library.exams.all()
-    assert exam.patient == PATIENT and not exam.clips, "a proposal is not an assignment"
-    click(page, "Accept 8 proposals")
-    click(page, "Read the zones")
+    expect(tile(page, "R2?")).to_be_visible()
+    assert not library.exams.get(exam.id).clips, "a proposal is not a placing"
+    click(page, "Accept 2 proposals")
 
-    expect(page.locator(".player")).to_have_attribute("data-playing", "true")
-    expect(page.locator(".zone[data-source=model]")).to_have_count(8)
-    click(page, "M-mode")
-    expect(page.locator(".player")).to_have_attribute("data-m-line", re.compile(r"\d"))
-    option(page, "Sliding absent").click()
-    option(page, "Effusion").click()
-    for code in CODES:
-        expect(page.get_by_role("button", name=f"Confirm {code}")).to_be_visible()
+    def holds(name, count):
+        expect(place(page, name).get_by_role("button")).to_have_count(count)
         settle(page)
-        page.keyboard.press("t" if code in "R1 R2 L3 L4" else "f")
-        click(page, f"Confirm {code}")
 
-    expect(page.locator(".conclusion .headline")).to_have_text("Positive 8-zone scan")
-    effusion = page.get_by_role("row", name="Effusion").get_by_role("cell")
-    expect(effusion).to_have_text(
-        ["Effusion", "Seen in R1 Not assessed: R2, R3, R4", "Not assessed"]
-    )
-    first_page = pages_of(download(page, "PDF"))[0]
-    assert "Positive 8-zone scan" in first_page and "Dr Ada" in first_page
-    sides = json.loads(download(page, "JSON"))["summary"]["sides"]
-    assert sides["left"]["positive_zone"]["present"] == ["L3", "L4"]
-    assert sides["right"]["absent_sliding"]["present"] == ["R1"]
-
-    # Another clip in R2 leaves the right side open, not negative.
-    library.add_file(video(1), "retake.mp4")
-    zone(page, "R2").click()
-    choose(page, "Clip for R2", "retake.mp4")
-    expect(zone(page, "R2")).to_have_attribute("data-source", "model")
-    expect(page.get_by_text("8-zone scan incomplete")).to_be_visible()
-    page.reload()
-    expect(zone(page, "R2")).to_have_attribute("aria-pressed", "true")
-    expect(page.locator(".zone[data-source=confirmed]")).to_have_count(7)
-    settle(page)
-    choose(page, "Clip for R2", "bed4_R2.mp4")
-    expect(page.get_by_text("Positive 8-zone scan")).to_be_visible()
+    holds("R2", 1)
+    tile(page, "again").drag_to(place(page, "R1"))
+    holds("R1", 2)
+    tile(page, "bed4_R2").focus()
+    page.keyboard.type("l3")
+    holds("L3", 1)
+    assert [zone.code for zone in library.exams.get(exam.id).placed.values()] == ["R1", "R1", "L3"]
+    page.keyboard.press("Control+z")
+    holds("R2", 1)
+    click(page, "Read the zones")
+    expect(page.get_by_role("button", name="confirm R1 (1)")).to_be_visible()
 
 
 def test_a_suggestion_is_corrected_and_then_compared_with_an_earlier_exam(page, app, library):
     earlier, later = (exam_with_a_positive_clip(library, "Bed 5", seed) for seed in (2, 3))
-    ((r1, clip_id),) = earlier.clips.items()
+    ((clip_id, r1),) = earlier.placed.items()
     library.exams.confirm(
         earlier.id, r1, Reading(clip_id, "Ada", {"b_line_count": 2, "aeration": 2})
     )
@@ -148,21 +201,23 @@ def test_a_suggestion_is_corrected_and_then_compared_with_an_earlier_exam(page, 
     option(page, "No B-lines").click()
     option(page, "Aeration 0").click()
     click(page, "Confirm R1")
+    expect(page.locator(".conclusion")).to_be_visible()
     expect(zone(page, "R1")).to_contain_text("No B")
     assert "consolidation" not in library.exams.get(later.id).readings[r1].answers
-    expect(page.locator(".finding[data-finding=b_lines] .words")).to_have_text("B-lines detected")
 
     show(page, "Compare")
     expect(page.get_by_role("row", name="R1")).to_contain_text(
         "B-line count from 3 or more to none"
     )
     expect(page.get_by_role("row", name="R2")).to_contain_text("Cannot be compared")
-    expect(page.get_by_text("from 2 to 0 (-2)")).to_be_visible()
+    expect(page.get_by_text("Lung score improved, 2 to 0, over")).to_be_visible()
+    expect(page.locator(".player[data-playing=true]")).to_have_count(2)
+    expect(page.locator(".js-plotly-plot .point")).to_have_count(2)
 
 
 def test_a_second_tab_overwrites_neither_a_confirmation_nor_a_corrected_patient(page, app, library):
     exam = exam_with_a_positive_clip(library, "Bde 6", 11)
-    ((r1, clip_id),) = exam.clips.items()
+    ((clip_id, r1),) = exam.placed.items()
     read_as(page, app, "Dr Cy")
     page.goto(f"{app.url}/exam?exam={exam.id}")
     expect(option(page, "Accept model")).to_be_visible()
@@ -220,7 +275,7 @@ def test_the_annotated_video_plays_to_its_end_with_its_marks(page, app, library)
 
 
 def test_another_patients_clip_is_flagged_until_it_is_refiled(page, app, library):
-    (clip_id,) = exam_with_a_positive_clip(library, "Bed 9", 6).clips.values()
+    (clip_id,) = exam_with_a_positive_clip(library, "Bed 9", 6).placed
     exam = library.exams.create("Bed 10", Protocol.EIGHT)
     library.exams.assign(exam, {Protocol.EIGHT.zones[0]: clip_id})
     page.goto(f"{app.url}/exam?exam={exam.id}")
@@ -242,53 +297,7 @@ def test_blinded_mode_keeps_the_model_out_of_an_unconfirmed_zone(page, app, libr
     finally:
         library.settings.set("blinded", None)
     expect(zone(page, "R1")).to_have_attribute("data-source", "none")
-    expect(option(page, "B-lines", "3 or more")).not_to_be_checked()
+    expect(page.locator(".suggested")).to_have_count(0)
     expect(page.locator(".finding")).to_have_count(0)
     show(page, "Summary")
     expect(page.get_by_text("Reports show the model")).to_be_visible()
-
-
-def test_live_mode_saves_into_one_zone_after_another(page, app, library):
-    exam = library.exams.create("Bed 7", Protocol.BLUE)
-    page.goto(f"{app.url}/exam?exam={exam.id}")
-    click(page, "Scan R1 live")
-    start_simulator(page)
-    for code in ("R1", "R2"):
-        score_more(page, 10)
-        save_last_seconds(page)
-        expect(page.get_by_role("link", name=f"Saved to {code}")).to_be_visible()
-    saved = library.exams.get(exam.id)
-    assert [zone.code for zone in saved.clips] == ["R1", "R2"] and not saved.readings
-    clips = [library.clips.get(clip_id) for clip_id in saved.clips.values()]
-    assert all(clip.simulated and clip.patient == "Bed 7" for clip in clips)
-
-
-def test_a_slider_moved_during_a_save_does_not_keep_the_clip_from_its_zone(page, app, library):
-    exam = library.exams.create("Bed 9", Protocol.BLUE)
-    page.goto(f"{app.url}/exam?exam={exam.id}")
-    click(page, "Scan R1 live")
-    start_simulator(page)
-    with library.database.write():  # holds the save up
-        save_last_seconds(page)
-        expect(page.get_by_test_id("stSpinner")).to_be_visible()
-        page.get_by_role("slider", name="Frame threshold").first.press("End")
-        expect(page.locator(".st-key-live_b_lines_preset")).to_contain_text("sliders moved")
-    expect(page.get_by_role("link", name="Saved to R1")).to_be_visible()
-    expect(page.get_by_role("combobox", name="Zone")).to_have_value(str(exam.protocol.zones[1]))
-    assert list(library.exams.get(exam.id).clips) == [exam.protocol.zones[0]]
-
-
-def test_a_saved_replay_keeps_its_patient_and_was_not_read_blind(page, app, library):
-    exam = library.exams.create("Bed 8", Protocol.BLUE)
-    replayed = library.add_file(video(88, FRAMES), "replayed.mp4", patient="Bed 88")
-    read_as(page, app, "Dr Live")
-    page.goto(f"{app.url}/exam?exam={exam.id}")
-    click(page, "Scan R1 live")
-    choose(page, "Source", "Library clip")
-    expect(page.locator(".live-notice")).to_contain_text("replay the clip")
-    press(page, "Start")
-    save_last_seconds(page)
-    expect(page.get_by_role("link", name="Saved to R1")).to_be_visible()
-    (saved,) = map(library.clips.get, library.exams.get(exam.id).clips.values())
-    assert has_seen(library, saved.id, "Dr Live")
-    assert (saved.patient, saved.origin) == ("Bed 88", replayed.id)

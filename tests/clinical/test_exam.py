@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lungline.core.clinical.exam import BLines, Exam, Sign, score_caution
-from lungline.core.clinical.exam_comparison import Comparison
+from lungline.core.clinical.exam_comparison import Comparison, lung_scores
 from lungline.core.clinical.exam_summary import (
     aeration_total,
     conclusion,
@@ -16,6 +16,7 @@ from lungline.core.clinical.exam_summary import (
     tally,
 )
 from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.typed_time import typed_time
 from lungline.core.clinical.zone_names import propose, zone_in_name
 from lungline.core.clinical.zones import Protocol, Side, Site
 from lungline.core.errors import LunglineError
@@ -30,9 +31,9 @@ INADEQUATE = Reading("clip", "Ada", inadequate=True)
 
 
 def exam_of(protocol, day=1, patient="Bed 4", waiting=(), **by_code):
-    readings = {protocol.zone(code): [reading] for code, reading in by_code.items()}
-    clips = {zone: f"{zone.code} on {day}" for zone in [*readings, *map(protocol.zone, waiting)]}
-    return Exam("0" * 32, patient, protocol, datetime(2027, 1, day), "", clips, readings)
+    places = {f"{code} on {day}": protocol.zone(code) for code in [*by_code, *waiting]}
+    readings = {f"{code} on {day}": [reading] for code, reading in by_code.items()}
+    return Exam("0" * 32, patient, protocol, datetime(2027, 1, day), "", places, readings)
 
 
 def scored(score):
@@ -82,7 +83,7 @@ def test_the_eight_zone_rule_belongs_to_that_protocol_alone(protocol):
 
 def test_only_a_fully_scored_twelve_zone_exam_has_a_total():
     scores = {zone.code: scored(3) for zone in Protocol.TWELVE.zones}
-    assert conclusion(exam_of(Protocol.TWELVE, **scores)).headline == "Aeration score 36 of 36"
+    assert conclusion(exam_of(Protocol.TWELVE, **scores)).headline == "Lung score 36 of 36"
     partial = exam_of(Protocol.TWELVE, **scores | {"L6": NONE, "R1": scored(0)})
     assert aeration_total(Protocol.TWELVE, partial.readings).total is None
     assert "between 30 and 33" in conclusion(partial).detail
@@ -92,9 +93,15 @@ def test_only_a_fully_scored_twelve_zone_exam_has_a_total():
 def test_a_side_lists_what_was_not_assessed_beside_what_was_not_found():
     exam = exam_of(Protocol.EIGHT, R1=NONE, R2=INADEQUATE, waiting=["R3"])
     right, left = (tally(exam.protocol, exam.readings, s, Sign.POSITIVE_ZONE) for s in Side)
-    assert (right.found, right.gap) == ("Not seen in R1", "Not assessed: R2, R3, R4")
-    assert left.found == "Not assessed"
-    assert tally(exam.protocol, exam.readings, Side.RIGHT, Sign.EFFUSION).found == "Not assessed"
+    assert (right.found(Sign.POSITIVE_ZONE), right.gap) == (
+        "Not seen in R1",
+        "Not assessed: R2, R3, R4",
+    )
+    assert left.found(Sign.POSITIVE_ZONE) == "Not assessed"
+    sliding = tally(
+        exam.protocol, {exam.protocol.zones[0]: said(sliding=True)}, Side.RIGHT, Sign.ABSENT_SLIDING
+    )
+    assert sliding.found(Sign.ABSENT_SLIDING) == "Present in R1"
     assert coverage(exam) == (
         "2 of 8 zones confirmed. Not confirmed: R3. No clip: R4, L1, L2, L3, L4. Inadequate: R2."
     )
@@ -148,11 +155,11 @@ def test_exams_are_compared_in_order_of_time_and_only_where_both_looked():
     changes = {change.zone.code: change.changes for change in both.zones}
     assert changes["R1"] == (
         "Effusion now seen",
-        "Aeration score from 2 to 0",
+        "Lung score improved, 2 to 0",
         "B-line count from 3 or more to none",
     )
     assert (changes["R2"], changes["R3"], changes["R4"]) == (None, (), None)
-    assert both.aeration == "Aeration over the 2 zones scored in both: from 4 to 2 (-2)."
+    assert both.aeration == "Lung score improved, 4 to 2, over the 2 zones scored in both."
 
 
 def test_a_blue_point_is_not_compared_with_the_zone_of_the_same_code():
@@ -171,6 +178,28 @@ def test_one_clip_in_two_exams_is_no_evidence_of_change():
     before = exam_of(Protocol.EIGHT, 1, R1=scored(3), R2=scored(2))
     after = exam_of(Protocol.EIGHT, 2, R1=scored(0), R2=scored(1))
     r1 = Protocol.EIGHT.zone("R1")
-    both = Comparison.of(before, replace(after, clips=after.clips | {r1: before.clips[r1]}))
+    both = Comparison.of(before, replace(after, places=after.places | {"R1 on 1": r1}))
     assert both.zones[0].changes is None and "same clip" in both.zones[0].text
-    assert both.aeration == "Aeration over the 1 zone scored in both: from 2 to 1 (-1)."
+    assert both.aeration == "Lung score improved, 2 to 1, over the 1 zone scored in both."
+
+
+def test_the_lung_score_is_followed_over_the_same_zones_in_every_exam():
+    four = dict.fromkeys(["R1", "R2", "L1", "L2"], scored(2))
+    exams = [
+        exam_of(Protocol.TWELVE, 1, **four, R6=scored(3)),
+        exam_of(Protocol.BLUE, 2, R1=scored(3)),
+        exam_of(Protocol.EIGHT, 3, **four | {"L2": NONE}),
+        exam_of(Protocol.EIGHT, 4, **four | {"R1": scored(0)}),
+    ]
+    zones, scores = lung_scores(exams)
+    assert [zone.code for zone in zones] == ["R1", "R2", "L1"]
+    assert [(exam.examined_at.day, score) for exam, score in scores] == [(1, 6), (3, 6), (4, 4)]
+
+
+def test_a_typed_date_is_kept_with_or_without_a_time_or_else_refused():
+    assert typed_time(" 2021-01-02 ") == typed_time("2 jan 2021") == datetime(2021, 1, 2)
+    assert typed_time("Jan 2, 2021, 2:30 pm") == datetime(2021, 1, 2, 14, 30)
+    assert typed_time(" ") is None
+    for unclear in ("02/01/2021", "2021-02-30", "2021-01-02 25:00", "2999-01-01", "Saturday"):
+        with pytest.raises(LunglineError):
+            typed_time(unclear)

@@ -44,6 +44,7 @@ def arguments(library, models):
     case = reference_cohort(Finding.B_LINES).cases[0]
     return {
         **{"clip_id": clip.id, "clip_ids": [clip.id], "exam_id": exam.id, "exam": exam},
+        "exam_ids": [exam.id],
         **{"finding": Finding.B_LINES, "query": Query(finding=Finding.B_LINES), "loop": False},
         **{
             "protocol": Protocol.EIGHT,
@@ -119,7 +120,7 @@ def test_a_conflict_names_no_patient_to_a_blinded_reader(library, arguments):
     seen = door.exams.get(exam.id)
     library.exams.edit(exam, patient=f"Other {SECRET}", examined_at=exam.examined_at, note="")
     with pytest.raises(LunglineError, match="changed elsewhere") as error:
-        door.exams.assign(seen, {Protocol.EIGHT.zones[0]: None})
+        door.exams.place(seen, {arguments["clip_id"]: None})
     assert SECRET not in str(error.value)
 
 

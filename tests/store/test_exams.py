@@ -3,6 +3,7 @@ from datetime import datetime
 
 import pytest
 
+from lungline.core.clinical.exam import Tray
 from lungline.core.clinical.exam_summary import coverage
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.reading import Reading
@@ -45,7 +46,7 @@ def edit(library, exam, **changes):
 def test_an_exam_outlasts_a_restart(library, exam, clips, reading):
     (again,) = Library.open(library.home).exams.all()
     assert (again.patient, again.protocol) == (PATIENT, Protocol.EIGHT)
-    assert (again.clips, again.readings) == ({R1: clips[0]}, {R1: reading})
+    assert (again.clips, again.readings) == ({R1: (clips[0],)}, {R1: reading})
 
 
 def test_a_confirmed_zone_counts_as_read_and_a_table_confirms_nothing(library, exam, clips):
@@ -59,7 +60,7 @@ def test_a_second_reader_overwrites_nothing_and_only_what_both_say_counts(librar
     other = Reading(reading.clip_id, "Ben", {"b_lines": False, "consolidation": False})
     library.exams.confirm(exam.id, R1, other)
     now = library.exams.get(exam.id)
-    assert now.confirmations[R1] == [reading, other]
+    assert now.confirmations[reading.clip_id] == [reading, other]
     assert now.readings[R1].answers == {"consolidation": False, "sliding": False, "aeration": 2}
     assert "Readers disagree: R1" in coverage(now) and "Ben: No B-lines" in now.caution(R1)
     library.exams.confirm(exam.id, R1, Reading(reading.clip_id, "Cy", {"grade": 0}, ruling=True))
@@ -67,14 +68,14 @@ def test_a_second_reader_overwrites_nothing_and_only_what_both_say_counts(librar
     assert (ruled.disputed, ruled.readings[R1].answers["b_line_count"]) == (set(), 1)
 
 
-def test_a_wrong_pick_in_a_zones_menu_loses_no_confirmation(library, exam, clips):
+def test_a_wrong_pick_of_zone_loses_no_confirmation(library, exam, clips):
     library.exams.confirm(
         library.exams.assign(exam, {R2: clips[1]}).id, R2, Reading(clips[1], "Ben", inadequate=True)
     )
     before = library.exams.get(exam.id)
-    wrong = library.exams.assign(before, {R1: clips[1]})
-    assert (wrong.clips, wrong.readings) == ({R1: clips[1]}, {R1: before.readings[R2]})
-    assert library.exams.assign(wrong, before.clips) == before
+    wrong = library.exams.place(before, {clips[0]: Tray.ASIDE, clips[1]: R1})
+    assert (wrong.clips, wrong.readings) == ({R1: (clips[1],)}, {R1: before.readings[R2]})
+    assert library.exams.place(wrong, before.places) == before
 
 
 def test_a_withdrawn_confirmation_stays_in_the_history(library, exam, reading):
@@ -88,10 +89,10 @@ def test_every_change_from_a_stale_page_is_refused(library, exam, clips, reading
     exams, stale = library.exams, exam
     with pytest.raises(ConflictError, match="It now says"):
         exams.confirm(exam.id, R1, replace(reading, answers={"b_lines": False}))
-    exam = exams.assign(exam, {R1: clips[1]})
+    exam = exams.place(exam, {clips[0]: Tray.ASIDE, clips[1]: R1})
     for change in (
         lambda: exams.confirm(exam.id, R1, reading),
-        lambda: exams.assign(stale, {R1: None}),
+        lambda: exams.place(stale, {clips[0]: None}),
         lambda: exams.assign(stale, {R2: clips[1]}),
         lambda: exams.delete(stale),
     ):
@@ -140,10 +141,10 @@ def test_details_can_be_corrected(library, exam):
 
 def test_an_unfiled_clip_is_foreign_while_it_is_in_another_patients_exam(library, exam, clips):
     other = library.exams.create("Bed 9", Protocol.EIGHT)
-    assert library.exams.foreign_clips(exam) == {}
+    assert library.exams.foreign_clips(exam, clips) == {}
     library.exams.claim(other, clips)
-    assert library.exams.foreign_clips(other) == {clips[0]: exam.patient}
-    assert library.exams.foreign_clips(exam) == {clips[1]: "Bed 9"}
+    assert library.exams.foreign_clips(other, clips) == {clips[0]: exam.patient}
+    assert library.exams.foreign_clips(exam, clips) == {clips[1]: "Bed 9"}
 
 
 @pytest.mark.parametrize(("refile", "owner"), [(False, "Bde 4"), (True, "Bed 4")])
@@ -160,8 +161,13 @@ def test_a_blinded_reader_gets_no_name_or_answer_of_an_exam_and_can_still_work(
     edit(library, exam, note="private")
     exams = door_at(library.home, name="Ada", blinded=True).exams
     opened = exams.open(exam.id, POINTS)
-    shown = [exams.all(with_readings=True), opened.exam, opened.cautions, exams.candidates(exam.id)]
+    shown = [
+        exams.all(with_readings=True),
+        opened.exam,
+        opened.cautions,
+        exams.tiles(exam.id, clips),
+    ]
     assert not any(word in repr(shown) for word in ("Bed", "private", "hir", "name='1.png"))
-    assert opened.report is None and not opened.zones[R1].assessment.calls
+    assert opened.report is None and not opened.clips[clips[0]].assessment.calls
     exams.assign(opened.exam, {R2: clips[1]})
-    assert library.exams.get(exam.id).clips[R2] == clips[1]
+    assert library.exams.get(exam.id).clips[R2] == (clips[1],)

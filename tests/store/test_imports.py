@@ -1,6 +1,7 @@
 import io
 import os
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -85,7 +86,10 @@ def test_a_file_for_each_frame_comes_in_as_one_clip(library, tmp_path, dropped):
     files = [(path.name, io.BytesIO(path.read_bytes())) for path in tmp_path.iterdir()]
     items = library.imports.add_uploads(files) if dropped else run(library, tmp_path)
     assert [item.outcome for item in items] == [Outcome.ADDED] * 2
-    lengths = {clip.name: len(read(library.clip_path(clip.id))[1]) for clip in library.clips.all()}
+    lengths = {
+        Path(clip.name).name: len(read(library.clip_path(clip.id))[1])
+        for clip in library.clips.all()
+    }
     assert lengths == {"frame 1.png": len(scan()), "other.png": 1}
     assert working_files(library) == []
 
@@ -120,7 +124,7 @@ def test_an_uploaded_zip_carries_on_after_a_restart(library, models):
 def test_a_name_that_is_not_utf8_still_imports(library, tmp_path):
     (tmp_path / os.fsdecode(b"M\xfcller.png")).write_bytes(still())
     run(library, tmp_path)
-    assert [clip.name for clip in library.clips.all()] == ["M?ller.png"]
+    assert [clip.name for clip in library.clips.all()] == [f"{tmp_path.name}/M?ller.png"]
 
 
 def test_a_folder_that_holds_the_library_does_not_import_its_previews(tmp_path):

@@ -45,7 +45,9 @@ def test_one_id_from_two_issuers_is_two_people_and_is_not_chosen_between(library
     south = add("1001", IssuerOfPatientID="South")
     add("1001", IssuerOfPatientID="NORTH")
     assert filed(library) == ["1001 (North)", "1001 (South)", "1001 (North)"]
-    assert library.exams.foreign_clips(library.exams.get(exam.id)) == {south.id: "1001 (South)"}
+    assert library.exams.foreign_clips(library.exams.get(exam.id), [south.id]) == {
+        south.id: "1001 (South)"
+    }
     with pytest.raises(LunglineError, match=r"1001 \(North\)” or “1001 \(South\)"):
         library.exams.create("1001", Protocol.EIGHT)
     library.clips.delete([south.id])

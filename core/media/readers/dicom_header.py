@@ -44,6 +44,11 @@ _STUDY_KEYWORDS = {
     "manufacturer": "Manufacturer",
     "manufacturer_model_name": "ManufacturerModelName",
     "station_name": "StationName",
+    "series_number": "SeriesNumber",
+    "instance_number": "InstanceNumber",
+    "series_description": "SeriesDescription",
+    "image_comments": "ImageComments",
+    "view_name": "ViewName",
 }
 _PER_FRAME = "PerFrameFunctionalGroupsSequence"
 _SPATIAL_2D, _CENTIMETRES = 1, 3  # PS3.3 C.8.5.5.1

@@ -76,7 +76,7 @@ def _confirmed(reading: Reading, disputed: bool) -> Caption:
     uncounted = count is None and answers.get(Finding.B_LINES)
     lines = [("B-lines", Tone.OTHER_FINDING) if uncounted else _b_line_words(count)]
     for finding in Finding.yes_no():
-        if finding.routine and answers.get(finding) and finding != Finding.B_LINES:
+        if answers.get(finding) and finding not in (Finding.B_LINES, Finding.SLIDING):
             lines.append((_short(finding), _TONES.get(finding, Tone.OTHER_FINDING)))
     lines += [("Consol. ?", Tone.UNKNOWN)] * (Finding.CONSOLIDATION not in answers)
     lines += [("No sliding", Tone.OTHER_FINDING)] * (answers.get(Finding.SLIDING) is False)
@@ -86,7 +86,12 @@ def _confirmed(reading: Reading, disputed: bool) -> Caption:
     return Caption(tuple(lines))
 
 
-def model_caption(model: Assessment | None) -> Caption:
+def model_caption(*models: Assessment | None) -> Caption:
+    """Of a zone's several clips, the one that shows most speaks for it."""
+    return min(map(_suggested, models), key=lambda caption: caption.tone.value)
+
+
+def _suggested(model: Assessment | None) -> Caption:
     if model is None:
         return Caption.saying("Cannot", "be read")
     if not model.is_assessable:

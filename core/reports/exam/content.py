@@ -9,17 +9,19 @@ from pathlib import Path
 
 from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.cautions import Caution, Mark
-from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.exam import Exam, Tray
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
+from lungline.core.clinical.patient import Patient
 from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.sign_off import Signature
 from lungline.core.clinical.zone_names import PROPOSAL_CAUTION
 from lungline.core.clinical.zones import Protocol, Zone
 from lungline.core.evaluation.training_overlap import ModelsOverlap
 from lungline.core.inference.assessment import Assessment
 from lungline.core.inference.models import Models
-from lungline.core.media.clip import open_clip
 from lungline.core.media.reader import Study
+from lungline.core.wording import counted
 
 from .dicom_values import altered_identifiers
 
@@ -32,7 +34,7 @@ _EXPLAINED = {
 
 @dataclass(frozen=True, eq=False)
 class ReportedClip:
-    """One clip. `model` is None when the file cannot be read, and `error` then says why.
+    """One clip. `error` says why its file cannot be read. It then has no `model`, unless signed.
 
     `origin` is the checksum of the file that a saved replay was recorded from. `known_to` lists
     the findings whose model, by the library's records, trained on this patient.
@@ -48,6 +50,7 @@ class ReportedClip:
     patient: str | None = None
     simulated: bool = False
     origin: str | None = None
+    study: Study | None = None
     known_to: Sequence[Finding] = ()
     clinician_boxes: Mapping[int, Sequence[Detection]] = field(default_factory=dict)
 
@@ -55,17 +58,14 @@ class ReportedClip:
     def checksums(self) -> frozenset[str]:
         return frozenset(filter(None, (self.sha256, self.origin)))
 
-    @cached_property
-    def study(self) -> Study | None:
-        if self.model is None:
-            return None
-        with open_clip(self.path, self.name) as clip:
-            return clip.info.study
-
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`exam` is None for files given directly. Nobody has confirmed those, nor their zones."""
+    """`exam` is None for files given directly. Nobody has confirmed those, nor their zones.
+
+    `history` holds all of the patient's exams. A signed exam's `versions`, `scope` and `points`
+    are its signature's, whatever `models` are in use now.
+    """
 
     clips: Sequence[ReportedClip]
     models: Models
@@ -73,6 +73,7 @@ class Report:
     patient: str = ""
     protocol: Protocol | None = None
     exam: Exam | None = None
+    history: Sequence[Exam] = ()
     made_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
     @property
@@ -82,8 +83,42 @@ class Report:
         return f"{title} (simulated)" if simulated else title
 
     @property
-    def by_zone(self) -> dict[Zone, ReportedClip]:
-        return {clip.zone: clip for clip in self.clips if clip.zone}
+    def by_zone(self) -> dict[Zone, list[ReportedClip]]:
+        zones = dict.fromkeys(clip.zone for clip in self.clips if clip.zone)
+        return {zone: [clip for clip in self.clips if clip.zone == zone] for zone in zones}
+
+    @property
+    def signature(self) -> Signature | None:
+        return self.exam.signature if self.exam else None
+
+    @property
+    def versions(self) -> Mapping[str, str]:
+        """The version of the model that did each task."""
+        if self.signature:
+            return self.signature.versions
+        bundles = self.models.bundles
+        return {task: b.card.version for b in bundles for task in self.models.tasks_of(b)}
+
+    @property
+    def scope(self) -> str:
+        return self.signature.scope if self.signature else self.models.scope
+
+    @property
+    def person(self) -> Patient:
+        """Whom it is about. For files, that is whom they all name, or else the name given."""
+        if self.exam:
+            return self.exam.person
+        stated = [c.study for c in self.clips if c.study and c.patient == self.patient]
+        if not stated:
+            return Patient("", name=self.patient)
+        first = stated[0]
+        issuer, name = first.issuer_of_patient_id, first.patient_name
+        return Patient(first.patient_id, issuer, name, first.birth_date)
+
+    @property
+    def accession(self) -> str:
+        stated = (study.accession_number for study in self.sources)
+        return (self.exam and self.exam.accession) or next(filter(None, stated), "")
 
     @cached_property
     def study_uid(self) -> str:
@@ -100,15 +135,18 @@ class Report:
 
     def label(self, clip: ReportedClip) -> str:
         """A short name that gives nothing away: "R1" or "Clip 3"."""
+        if self.exam and clip.sha256:
+            return self.exam.label(clip.sha256)
         return clip.zone.code if clip.zone else f"Clip {self.clips.index(clip) + 1}"
 
     def heading(self, clip: ReportedClip) -> str:
         if clip.zone is None:
             return self.label(clip)
-        return str(clip.zone) if self.exam else f"{clip.zone} (proposed)"
+        return f"{self.label(clip)} · {clip.zone.name}" if self.exam else f"{clip.zone} (proposed)"
 
     def trained_on(self, clip: ReportedClip) -> list[Finding]:
-        return list(dict.fromkeys([*clip.known_to, *self._overlap.findings(clip)]))
+        by_files = [] if self.signature else self._overlap.findings(clip)
+        return list(dict.fromkeys([*clip.known_to, *by_files]))
 
     @cached_property
     def _overlap(self) -> ModelsOverlap:
@@ -148,6 +186,9 @@ class Report:
             if clips
         ]
         cautions = []
+        if self.exam and (unplaced := len(self.exam.in_tray(Tray.WAITING))):
+            why = "Arrived after signing" if self.signature else "Not yet in a zone"
+            cautions.append(f"{why}, and not read: {counted(unplaced, 'clip')}.")
         if altered := self.sources and altered_identifiers(self.sources[0]):
             cautions.append(
                 "Too long or not valid to be copied as it is to a DICOM report, which a PACS may "

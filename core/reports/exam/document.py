@@ -1,10 +1,25 @@
 """The PDF: the clinician's findings, then the models', then the evidence for each clip."""
 
+from dataclasses import replace
+from datetime import timedelta
+
 from lungline.core.clinical.exam import ZONE_RULE, Exam, Sign
-from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE, conclusion, coverage, tally
+from lungline.core.clinical.exam_comparison import Comparison, lung_scores
+from lungline.core.clinical.exam_note import facts
+from lungline.core.clinical.exam_summary import (
+    CLINICIAN_SCOPE,
+    codes,
+    conclusion,
+    coverage,
+    scope,
+    tally,
+)
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.sign_off import local_time
 from lungline.core.clinical.zones import Side
+from lungline.core.reports.chart import Axis, Series
 from lungline.core.reports.pdf import INK, MUTED, ORANGE, Document
+from lungline.core.reports.pdf_plot import plot
 
 from . import pdf_chest, pdf_evidence
 from .captions import clinician_captions, model_caption
@@ -15,13 +30,16 @@ def as_pdf(report: Report) -> bytes:
     exam = report.exam
     about = f"{exam.when} · {exam.protocol.label}" if exam else "No clinician has confirmed these."
     # The patient is on every page, in case the pages are parted.
-    pdf = Document(report.title, about, footer=report.patient and f"Patient: {report.patient}")
+    who = replace(report.person, label=report.patient if exam else "").description
+    pdf = Document(report.title, about, footer=who and f"Patient: {who}")
     pdf.facts(_facts(report))
     if report.cautions:
         pdf.callout("Read this first", [caution.text for caution in report.cautions], MUTED)
     if exam:
+        _impression(pdf, exam)
         _clinician(pdf, exam)
         _zone_table(pdf, report, exam)
+        _change(pdf, report, exam)
     _models(pdf, report)
     if report.clips:
         pdf.heading("Key frames and traces", room=pdf_evidence.ROOM + 10)
@@ -38,12 +56,55 @@ def as_pdf(report: Report) -> bytes:
 
 
 def _facts(report: Report) -> list[tuple[str, str]]:
-    facts = [("Patient", report.patient or "Not given")]
-    if exam := report.exam:
-        readers = dict.fromkeys(each.reader for own in exam.confirmations.values() for each in own)
-        facts.append(("Confirmed by", ", ".join(readers) or "Nobody yet"))
-        facts += [("Note", exam.note)] * bool(exam.note)
-    return [*facts, ("Report made", f"{report.made_at.day} {report.made_at:%b %Y, %H:%M}")]
+    made = ("Report made", local_time(report.made_at))
+    if (exam := report.exam) is None:
+        person = report.person
+        known = {
+            "Patient": person.spoken_name or report.patient or "Not given",
+            "Patient ID": person.id * bool(person.spoken_name),
+            "Born": str(person.birth_date or ""),
+            "Accession": report.accession,
+        }
+        return [*((label, value) for label, value in known.items() if value), made]
+    readers = dict.fromkeys(each.reader for own in exam.confirmations.values() for each in own)
+    return [
+        *facts(replace(exam, accession=report.accession)),
+        ("Confirmed by", ", ".join(readers) or "Nobody yet"),
+        *[("Note", exam.note)] * bool(exam.note),
+        made,
+    ]
+
+
+def _impression(pdf: Document, exam: Exam) -> None:
+    pdf.heading("Impression")
+    pdf.paragraph(exam.impression or "Not written yet.")
+    pdf.paragraph(str(exam.signature or "Draft: not signed."), bold=True)
+    for addendum in exam.addenda:
+        pdf.paragraph(str(addendum))
+
+
+def _change(pdf: Document, report: Report, exam: Exam) -> None:
+    if (change := Comparison.with_last(exam, report.history)) is None:
+        return
+    pdf.heading(f"Change since {change.earlier.when}", room=25)
+    for sentence in change.sentences:
+        pdf.paragraph(sentence)
+    zones, scores = lung_scores(e for e in report.history if e.examined_at <= exam.examined_at)
+    if len(scores) < 2:
+        return
+    days = [(each.examined_at - scores[0][0].examined_at) / timedelta(days=1) for each, _ in scores]
+    sums, most = [score for _, score in scores], 3 * len(zones)
+    if pdf.will_page_break(55):
+        pdf.add_page()
+    plot(
+        pdf,
+        (pdf.l_margin, pdf.y, 120, 45),
+        Axis.of_time(f"Days since {scores[0][0].when}", days[-1]),
+        Axis("Lung score", range(0, most + 1, len(zones)), "d"),
+        [Series(days, sums, "", INK), Series(days, sums, "", INK, "dots")],
+    )
+    listed = "; ".join(f"{each.when}: {score}" for each, score in scores)
+    pdf.paragraph(f"Summed over {codes(zones)}. Lower is better. {listed}.", size=7.5, colour=MUTED)
 
 
 def _clinician(pdf: Document, exam: Exam) -> None:
@@ -56,38 +117,39 @@ def _clinician(pdf: Document, exam: Exam) -> None:
     rows = [["Finding", *(side.capitalize() for side in Side)]]
     for sign in Sign:
         sides = [tally(exam.protocol, exam.readings, side, sign) for side in Side]
-        rows.append([sign.label, *("\n".join(filter(None, [s.found, s.gap])) for s in sides)])
+        rows.append([sign.label, *("\n".join(filter(None, [s.found(sign), s.gap])) for s in sides)])
     pdf.grid(rows, widths=(2, 4, 4), size=8.5)
-    pdf.paragraph(f"{ZONE_RULE} {CLINICIAN_SCOPE}", size=7.5, colour=MUTED)
+    pdf.paragraph(f"{ZONE_RULE} {CLINICIAN_SCOPE} {scope(exam)}", size=7.5, colour=MUTED)
 
 
 def _zone_table(pdf: Document, report: Report, exam: Exam) -> None:
     pdf.heading("Clinician's findings by zone", room=7 * len(exam.protocol.zones))
     rows = [["Zone", "Confirmed findings", "Differs from the model on"]]
     for zone in exam.protocol.zones:
-        clip = report.by_zone.get(zone)
-        if clip is None or clip.reading is None:
-            rows.append([str(zone), "Not confirmed" if clip else "No clip", ""])
-            continue
-        note = clip.reading.note and f"Note: {' '.join(clip.reading.note.split())}"
-        said = "\n".join(filter(None, [clip.reading.summary, exam.caution(zone), note]))
-        differences = clip.model.differences(clip.reading.answers) if clip.model else []
-        rows.append([str(zone), said, ", ".join(finding.label for finding in differences)])
+        rows += [[str(zone), "No clip", ""]] * (zone not in report.by_zone)
+        for clip in report.by_zone.get(zone, ()):
+            if (reading := clip.reading) is None:
+                rows.append([report.heading(clip), "Not confirmed", ""])
+                continue
+            note = reading.note and f"Note: {' '.join(reading.note.split())}"
+            said = "\n".join(filter(None, [reading.summary, exam.caution(zone), note]))
+            differences = clip.model.differences(reading.answers) if clip.model else []
+            rows.append([report.heading(clip), said, ", ".join(f.label for f in differences)])
     pdf.grid(rows, widths=(24, 55, 23), size=8)
 
 
 def _models(pdf: Document, report: Report) -> None:
     pdf.heading("Model's findings", room=35 + (pdf_chest.ROOM if report.protocol else 0))
     pdf.paragraph(
-        f"These are suggestions, and count toward no summary. {report.models.scope} "
+        f"These are suggestions, and count toward no summary. {report.scope} "
         "Numbers of B-lines are estimates that have not been checked against clinicians' counts."
     )
     pdf.facts(
-        (finding.label, f"Model {version} · {report.points[finding]}")
-        for finding, version in report.models.versions.items()
+        (finding.label, f"Model {report.versions[finding]} · {point}")
+        for finding, point in report.points.items()
     )
     if report.protocol:
-        captions = {zone: model_caption(clip.model) for zone, clip in report.by_zone.items()}
+        captions = {z: model_caption(*(c.model for c in own)) for z, own in report.by_zone.items()}
         pdf_chest.draw_chest(pdf, report.protocol, captions, confirmed=False)
     if report.clips:
         rows = [["Clip", *(finding.label for finding in report.points)]]

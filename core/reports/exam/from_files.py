@@ -14,6 +14,7 @@ from lungline.core.files import checksum
 from lungline.core.inference.analyser import Progress, analyse_clip
 from lungline.core.inference.assessment import assess
 from lungline.core.inference.models import Models
+from lungline.core.media.clip import open_clip
 from lungline.core.media.errors import MediaError
 
 from .content import Report, ReportedClip
@@ -66,6 +67,9 @@ def _reported(
         model = assess(analyse_clip(path, models, progress=progress), points)
     except MediaError as error:
         return ReportedClip(path.name, path, None, None, str(error))
-    clip = ReportedClip(path.name, path, checksum(path), model, simulated=simulated)
-    study = clip.study
-    return replace(clip, patient=study.patient_id or study.patient_name or None) if study else clip
+    with open_clip(path) as clip:
+        study = clip.info.study
+    patient = (study.patient_id or study.patient_name or None) if study else None
+    return ReportedClip(
+        path.name, path, checksum(path), model, patient=patient, simulated=simulated, study=study
+    )

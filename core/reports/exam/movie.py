@@ -22,7 +22,7 @@ SHORTEST_S = 2.0
 
 
 def readable_clips(report: Report) -> list[tuple[ReportedClip, Assessment]]:
-    readable = [(clip, clip.model) for clip in report.clips if clip.model]
+    readable = [(clip, clip.model) for clip in report.clips if clip.model and not clip.error]
     if not readable:
         raise LunglineError("There is no readable clip to make a video of.")
     return readable

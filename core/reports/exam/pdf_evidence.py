@@ -30,15 +30,17 @@ def draw_evidence(pdf: Document, report: Report, clip: ReportedClip) -> None:
     pdf.paragraph(" · ".join([report.heading(clip), *report.marks(clip)]), size=9.5, bold=True)
     pdf.set_y(pdf.y - 1)
     pdf.paragraph(clip.name, size=7.5, colour=MUTED)
-    if clip.model is None:
+    if clip.error:
         pdf.paragraph(clip.error)
+    if clip.model is None:
         return
     model, findings = clip.model, list(clip.model.calls)
     for first in range(0, len(findings), _ABREAST):
         if pdf.will_page_break(_SIDE + 5):
             pdf.add_page()
         top, abreast = pdf.y, findings[first : first + _ABREAST]
-        _key_frames(pdf, clip, model, abreast, top)
+        if not clip.error:
+            _key_frames(pdf, clip, model, abreast, top)
         _traces(pdf, model, abreast, pdf.l_margin + (1 + _ABREAST) * (_SIDE + _GAP), top)
         pdf.set_y(top + _SIDE + 5)
     for finding, made in model.calls.items():

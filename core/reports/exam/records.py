@@ -8,6 +8,7 @@ from typing import Any
 
 from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.exam import BLines, Exam, Sign
+from lungline.core.clinical.exam_comparison import Comparison
 from lungline.core.clinical.exam_summary import (
     CLINICIAN_SCOPE,
     aeration_total,
@@ -37,6 +38,10 @@ _FIRST_COLUMNS = (
         for name in ("sliding", "aeration", "inadequate", "note", "confirmed_at")
     ),
 )
+_SIGN_OFF_COLUMNS = (
+    *("patient_name", "birth_date", "accession"),
+    *("operator", "machine", "indication", "impression", "signed_by", "signed_at"),
+)
 _LAST_COLUMNS = (
     *("model_zone_estimate", "model_line_count", "model_confluent", "model_view_overridden"),
     *("model_scope", "model_pleura_share"),
@@ -47,7 +52,7 @@ def as_csv(report: Report) -> bytes:
     """A zone with no clip has a row too, so that it cannot be overlooked."""
     rows = []
     for zone, clip in _places(report):
-        row = _about(report) | _place(report, zone, clip) | {"model_scope": report.models.scope}
+        row = _about(report) | _place(report, zone, clip) | {"model_scope": report.scope}
         if clip and clip.reading:
             row |= {f"clinician_{name}": value for name, value in _clinician(clip.reading).items()}
         if clip and clip.model:
@@ -60,7 +65,8 @@ def as_csv(report: Report) -> bytes:
     parts = ("", *(f"_{name}" for name in _CALL))
     calls = [f"model_{finding}{part}" for finding in report.points for part in parts]
     further = (f"clinician_{name}" for name in ("any_b_lines", *Finding.all()))
-    return table_bytes([*dict.fromkeys((*_FIRST_COLUMNS, *calls, *_LAST_COLUMNS, *further))], rows)
+    columns = (*_FIRST_COLUMNS, *calls, *_LAST_COLUMNS, *further, *_SIGN_OFF_COLUMNS)
+    return table_bytes([*dict.fromkeys(columns)], rows)
 
 
 def as_json(report: Report) -> bytes:
@@ -70,14 +76,15 @@ def as_json(report: Report) -> bytes:
         "made_at": report.made_at.isoformat(timespec="seconds"),
         **_about(report),
         "note": report.exam.note if report.exam else "",
+        "addenda": [
+            vars(each) | {"added_at": each.added_at.isoformat()}
+            for each in (report.exam.addenda if report.exam else ())
+        ],
+        "change": _change(report),
         "cautions": [caution.text for caution in report.cautions],
-        "models": {
-            task: bundle.card.version
-            for bundle in report.models.bundles
-            for task in report.models.tasks_of(bundle)
-        },
+        "models": report.versions,
         "thresholds": {finding: asdict(point) for finding, point in report.points.items()},
-        "model_scope": report.models.scope,
+        "model_scope": report.scope,
         "summary": _summary(report.exam) if report.exam else None,
         "clips": [_entry(report, zone, clip) for zone, clip in _places(report)],
     }
@@ -87,7 +94,7 @@ def as_json(report: Report) -> bytes:
 
 def _places(report: Report) -> Iterator[tuple[Zone | None, ReportedClip | None]]:
     for zone in report.protocol.zones if report.protocol else ():
-        yield zone, report.by_zone.get(zone)
+        yield from ((zone, clip) for clip in report.by_zone.get(zone, [None]))
     yield from ((None, clip) for clip in report.clips if clip.zone is None)
 
 
@@ -97,7 +104,15 @@ def _about(report: Report) -> dict[str, Any]:
         "exam": report.exam.id if report.exam else None,
         "examined_at": report.exam.examined_at.isoformat() if report.exam else None,
         "protocol": report.protocol,
-    }
+    } | dict(zip(_SIGN_OFF_COLUMNS, _sign_off(report), strict=True))
+
+
+def _sign_off(report: Report) -> list[str | None]:
+    person, exam, signed = report.person, report.exam, report.signature
+    values: list[object] = [person.spoken_name, person.birth_date, report.accession]
+    values += [exam and getattr(exam, part) for part in _SIGN_OFF_COLUMNS[3:7]]
+    values += [signed and signed.reader, signed and signed.signed_at.isoformat()]
+    return [str(value) if value else None for value in values]
 
 
 def _place(report: Report, zone: Zone | None, clip: ReportedClip | None) -> dict[str, Any]:
@@ -188,6 +203,11 @@ def _boxes(detections: Iterable[Detection]) -> list[dict[str, Any]]:
         {"frame": d.frame, "label": d.label, "box": d.box.edges, "confidence": d.confidence}
         for d in detections
     ]
+
+
+def _change(report: Report) -> dict[str, Any] | None:
+    change = report.exam and Comparison.with_last(report.exam, report.history)
+    return {"since_exam": change.earlier.id, "sentences": change.sentences} if change else None
 
 
 def _summary(exam: Exam) -> dict[str, Any]:

@@ -1,34 +1,40 @@
-"""Exams. A blinded reader gets them under a code, with only the zones that they have read."""
+"""Exams. A blinded reader gets them under a code, with only the clips that they have read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import sha256
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lungline.core.clinical.cautions import Mark
-from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.exam import Exam, Place, Status, Tray
+from lungline.core.clinical.over_reading import OperatorRecord, Pair, operator_records, pairs
 from lungline.core.clinical.patient import Patient
-from lungline.core.clinical.zone_names import propose
+from lungline.core.clinical.sign_off import Signature
+from lungline.core.clinical.zone_names import zone_in_texts
 from lungline.core.clinical.zones import Protocol, Zone
 from lungline.core.inference.assessment import Assessment, Points, assess
 from lungline.core.inference.models import Models
+from lungline.core.media.errors import MediaError
 from lungline.core.store.clips import ClipRecord
+from lungline.core.store.database import now
+from lungline.core.store.exam_list import in_words
 from lungline.core.store.exams import LONGEST_EXAM_NOTE
 from lungline.core.store.imports import Progress
-from lungline.core.workflows.exam_report import exam_report
+from lungline.core.workflows.exam_report import clip_states, exam_report
 
 from .access import Access, Act, operation
 
 if TYPE_CHECKING:
     from lungline.core.reports.exam.content import Report
 
-__all__ = ["LONGEST_EXAM_NOTE", "Candidate", "ExamAccess", "OpenExam", "ZoneView"]
+__all__ = ["LONGEST_EXAM_NOTE", "ExamAccess", "ExamRow", "OpenExam", "PlacedClip", "Tile"]
 
 _NAMELESS_ERROR = "This clip cannot be shown. Switch Blinded off to see why."
 
 
-class ZoneView(NamedTuple):
+class PlacedClip(NamedTuple):
     """`assessment` is None if the clip cannot be read, and has no calls while it is `hidden`."""
 
     assessment: Assessment | None
@@ -42,98 +48,164 @@ class OpenExam:
     """All that a page may show of an exam. A blinded reader gets no `report`."""
 
     exam: Exam
-    zones: Mapping[Zone, ZoneView]
+    clips: Mapping[str, PlacedClip]
     cautions: list[str]
+    obstacles: list[str]
     report: "Report | None"
     points: Points
 
 
-class Candidate(NamedTuple):
-    """A clip as it stands to one exam. `other_patient` is whose it is, if someone else's."""
+class Tile(NamedTuple):
+    """A clip as it stands to one exam. `other_patient` is whose it may be, if someone else's."""
 
     clip: ClipRecord
-    is_patients_own: bool
+    description: str
+    thumbnail: bytes | None
+    proposed: Zone | None
     other_patient: str | None
-    is_in_an_exam: bool
+
+
+class ExamRow(NamedTuple):
+    exam: Exam
+    found: str
 
 
 class ExamAccess(Access):
+    # Finding exams
+
     @operation(Act.VIEW)
-    def all(self, *, with_readings: bool = False) -> list[Exam]:
+    def all(
+        self, *, with_readings: bool = False, patient: str | None = None, limit: int = -1
+    ) -> list[Exam]:
         """The most recent first."""
-        return self._shown(self._library.exams.all(), with_readings)
+        if patient is not None:
+            self._actor.require_unblinded()
+        return self._shown(self._library.exams.all(patient=patient, limit=limit), with_readings)
 
     @operation(Act.VIEW)
     def get(self, exam_id: str, *, with_readings: bool = True) -> Exam:
         return self._shown([self._library.exams.get(exam_id)], with_readings)[0]
 
     @operation(Act.VIEW)
+    def holding(self, clip_ids: Iterable[str]) -> list[Exam]:
+        return self._shown(self._library.exams.holding(clip_ids), False)
+
+    @operation(Act.VIEW)
+    def select(self, text: str = "", status: Status | None = None) -> list[str]:
+        """The ids of the exams that pass, the most recent first."""
+        exam_ids = self._library.exam_list.ids(status)
+        if not text.strip():
+            return exam_ids
+        self._actor.require_unblinded()
+        matching = self._library.exam_list.matching(text, *self._basis())
+        return [each for each in exam_ids if each in matching]
+
+    @operation(Act.VIEW)
+    def rows(self, exam_ids: Sequence[str]) -> list[ExamRow]:
+        """One page of the list. A blinded reader's holds no findings."""
+        exams = self._library.exams.among(exam_ids)
+        if self._actor.blinded:
+            return [ExamRow(exam, "") for exam in self._shown(exams, True)]
+        found = self._library.exam_list.findings(exam_ids, *self._basis())
+        self._actor.reveal(clip_id for exam in exams for clip_id in exam.places)
+        return [ExamRow(exam, found.get(exam.id, "")) for exam in exams]
+
+    @operation(Act.VIEW)
+    def history(self, exam_id: str) -> list[Exam]:
+        """All of its patient's exams, the most recent first."""
+        exam = self._library.exams.get(exam_id)
+        return self._shown(self._library.exams.all(patient=exam.patient) or [exam], True)
+
+    # Looking at one
+
+    @operation(Act.VIEW)
     def open(self, exam_id: str, points: Points, progress: Progress | None = None) -> OpenExam:
-        """Analyses its clips if need be."""
-        exam, blinded = self._library.exams.get(exam_id), self._actor.blinded
-        report = exam_report(self._library, exam, self._models(), points, progress)
-        revealed, zones = self._actor.reveal(exam.clips.values()), {}
-        for zone, clip in report.by_zone.items():
-            model, hidden = clip.model, exam.clips[zone] not in revealed
+        """Analyses its clips if need be, which sets aside those that are not of lung."""
+        library, models, blinded = self._library, self._models(), self._actor.blinded
+        waiting = library.exams.get(exam_id).in_tray(Tray.WAITING)
+        for position, clip_id in enumerate(waiting):
+            if library.analyses.is_waiting(clip_id, models.key):
+                if progress:
+                    progress(position, len(waiting))
+                with suppress(MediaError):
+                    library.analysis(clip_id, models)
+        exam = library.exams.get(exam_id)
+        report = exam_report(library, exam, models, points, progress)
+        revealed, clips = self._actor.reveal(exam.placed), {}
+        for clip_id, clip in zip(exam.placed, report.clips, strict=True):
+            model, hidden = clip.model, clip_id not in revealed
             if model and hidden:
                 model = assess(model.analysis.without_findings(), {})
             marks = [mark for mark in report.marks(clip) if not (blinded and mark.tells_answer)]
             error = _NAMELESS_ERROR if blinded and clip.error else clip.error
-            zones[zone] = ZoneView(model, error, marks, hidden)
+            clips[clip_id] = PlacedClip(model, error, marks, hidden)
         cautions = [each.text for each in report.cautions if not (blinded and each.tells_answer)]
+        obstacles = exam.obstacles(library.exams.foreign_clips(exam))
         (shown,) = self._shown([exam], True)
-        return OpenExam(shown, zones, cautions, None if blinded else report, points)
+        self._shown(list(report.history), not blinded)
+        return OpenExam(shown, clips, cautions, obstacles, None if blinded else report, points)
+
+    @operation(Act.VIEW)
+    def tiles(self, exam_id: str, clip_ids: Iterable[str]) -> list[Tile]:
+        """These clips, in or out of the exam, each with the zone that its words point to."""
+        library, key, blinded = self._library, self._models().key, self._actor.blinded
+        exam, clips = library.exams.get(exam_id), list(map(library.clips.get, clip_ids))
+        foreign = library.exams.foreign_clips(exam, [clip.id for clip in clips])
+
+        def tile(clip: ClipRecord) -> Tile:
+            study, other = library.clips.study(clip.id), foreign.get(clip.id)
+            description = study.description if study else ""
+            return Tile(
+                self._actor.shown([clip])[0],
+                "" if blinded else description,
+                library.analyses.thumbnail(clip.id, key),
+                zone_in_texts([description, clip.name], exam.protocol),
+                _code(other) if other and blinded else other,
+            )
+
+        return list(map(tile, clips))
 
     @operation(Act.VIEW)
     def frame_rate(self, exam: Exam) -> float | None:
         """That of its first clip, once that has been analysed."""
-        first = next(iter(exam.clips.values()), None)
+        first = next(iter(exam.placed), None)
         analysis = self._library.analyses.stored(first, self._models().key) if first else None
         return analysis.distinct_fps if analysis else None
 
     @operation(Act.EXPORT)
     def report(self, exam_id: str, points: Points, models: Models | None = None) -> "Report":
-        """The exam as it stands now, by the models in use or by others."""
-        return exam_report(self._library, self.get(exam_id), models or self._models(), points)
+        """The exam as it was signed or, until then, as it stands now by these models."""
+        report = exam_report(self._library, self.get(exam_id), models or self._models(), points)
+        self._shown(list(report.history), True)
+        return report
 
-    @operation(Act.VIEW)
-    def candidates(self, exam_id: str) -> list[Candidate]:
-        """Every clip, oldest first or in a blinded reader's order."""
-        exams, clips = self._library.exams, self._library.clips.all()
-        exam = exams.get(exam_id)
-        foreign, placed = exams.foreign_clips(exam), exams.placed_clips()
-        own = {clip.id for clip in clips if clip.patient == exam.patient}
-        called = _code if self._actor.blinded else str
-        return [
-            Candidate(
-                c, c.id in own, called(foreign[c.id]) if c.id in foreign else None, c.id in placed
-            )
-            for c in self._actor.shown(clips)
-        ]
-
-    @operation(Act.VIEW)
-    def proposals(self, protocol: Protocol, clip_ids: Iterable[str]) -> dict[Zone, list[str]]:
-        """The clips whose names point to each zone."""
-        names = self._library.clips.titles()
-        return propose({each: names[each] for each in clip_ids if each in names}, protocol)
+    # Changing one
 
     @operation(Act.CHANGE)
     def create(self, patient: Patient | str, protocol: Protocol, when: datetime | None) -> str:
-        return self._library.exams.create(patient, protocol, when).id
+        """Whoever starts an exam by hand is its operator, until that is edited."""
+        return self._library.exams.create(patient, protocol, when, operator=self._actor.name).id
 
     @operation(Act.CHANGE, unblinded=True)
-    def edit(
-        self, seen: Exam, *, patient: str, examined_at: datetime, note: str, refile: bool
-    ) -> None:
-        exams = self._library.exams
-        exams.edit(seen, patient=patient, examined_at=examined_at, note=note, refile=refile)
+    def edit(self, seen: Exam, *, refile: bool = False, **changes: Any) -> None:
+        self._library.exams.edit(seen, refile=refile, **changes)
+
+    @operation(Act.CHANGE)
+    def set_protocol(self, seen: Exam, protocol: Protocol) -> None:
+        """Clips whose zones it lacks wait to be placed again."""
+        self._library.exams.edit(self._decoded(seen), protocol=protocol)
 
     @operation(Act.DELETE, unblinded=True)
     def delete(self, seen: Exam) -> None:
         self._library.exams.delete(seen)
 
     @operation(Act.CHANGE)
-    def assign(self, seen: Exam, clips: Mapping[Zone, str | None]) -> None:
+    def place(self, seen: Exam, moves: Mapping[str, Place | None]) -> None:
+        self._library.exams.place(self._decoded(seen), moves)
+
+    @operation(Act.CHANGE)
+    def assign(self, seen: Exam, clips: Mapping[Zone, str]) -> None:
+        """Add a clip to each of these zones."""
         self._library.exams.assign(self._decoded(seen), clips)
 
     @operation(Act.CHANGE)
@@ -141,28 +213,79 @@ class ExamAccess(Access):
         """File under the exam's patient those of the clips that are nobody's."""
         self._library.exams.claim(self._decoded(seen), clip_ids)
 
+    # Signing and over-reading
+
+    @operation(Act.SIGN, unblinded=True)
+    def sign(self, seen: Exam, points: Points) -> None:
+        """Freeze the exam as it was seen, with the models' findings at these thresholds."""
+        library, models = self._library, self._models()
+        states = clip_states(library, seen, models)
+        report = exam_report(library, replace(seen, signature=None), models, points)
+        signature = Signature(self._actor.name, now(), report.versions, points, report.scope)
+        calls = (clip.model.calls if clip.model else {} for clip in report.clips)
+        found = in_words([{f: made.positive for f, made in own.items()} for own in calls])
+        library.exams.sign(seen, signature, states, found)
+
+    @operation(Act.SIGN, unblinded=True)
+    def add_addendum(self, exam_id: str, text: str) -> None:
+        self._library.exams.add_addendum(exam_id, self._actor.name, text)
+
+    @operation(Act.SIGN)
+    def over_read(self, exam_id: str, grade: int, feedback: str) -> None:
+        self._library.exams.over_read(exam_id, self._actor.name, grade, feedback)
+
+    @operation(Act.VIEW, unblinded=True)
+    def against(self, exam_id: str, reader: str) -> list[Pair]:
+        """Each clip as the exam's own readers and as this supervisor read it."""
+        exam = self._library.exams.get(exam_id)
+        self._actor.reveal(exam.placed)
+        return pairs(exam, reader, self._library.readings.by_reader(reader) if reader else {})
+
+    @operation(Act.VIEW)
+    def with_feedback(self) -> set[str]:
+        """The actor's own exams that have been over-read."""
+        name, exams = self._actor.name, self._library.exams.over_read_ones()
+        return {
+            exam.id
+            for exam in exams
+            if exam.is_by(name) or (exam.signature and exam.signature.reader == name)
+        }
+
+    @operation(Act.VIEW, unblinded=True)
+    def operators(self) -> list[OperatorRecord]:
+        exams = self._library.exams.over_read_ones()
+        supervisors = {each.reader for exam in exams for each in exam.over_reads}
+        readings = {name: self._library.readings.by_reader(name) for name in supervisors}
+        return operator_records(self._library.exam_list.by_operator(), exams, readings)
+
+    def _basis(self) -> tuple[str, Points]:
+        models = self._models()
+        return models.key, self._library.points(models)
+
     def _shown(self, exams: list[Exam], with_readings: bool) -> list[Exam]:
-        read = (exam.clips[zone] for exam in exams for zone in exam.confirmations)
+        read = (clip_id for exam in exams for clip_id in exam.confirmations)
         revealed = self._actor.reveal(read) if with_readings else set()
         blinded = self._actor.blinded
-        return [
-            replace(
-                exam,
-                patient=_code(exam.patient) if blinded else exam.patient,
-                note="" if blinded else exam.note,
-                confirmations={
-                    zone: own
-                    for zone, own in exam.confirmations.items()
-                    if exam.clips[zone] in revealed
-                },
-            )
-            for exam in exams
-        ]
+
+        def shown(exam: Exam) -> Exam:
+            kept = {each: own for each, own in exam.confirmations.items() if each in revealed}
+            exam = replace(exam, confirmations=kept)
+            if blinded or not with_readings:
+                exam = replace(exam, impression="", addenda=(), over_reads=())
+            if not blinded:
+                return exam
+            unsaid: dict[str, Any] = dict.fromkeys(_MAY_NAME, "")
+            return replace(exam, patient=_code(exam.patient), person=Patient(""), **unsaid)
+
+        return list(map(shown, exams))
 
     def _decoded(self, seen: Exam) -> Exam:
         patient = self._library.exams.get(seen.id).patient
         return replace(seen, patient=patient) if seen.patient == _code(patient) else seen
 
 
+_MAY_NAME = ("note", "indication", "accession", "study_uid", "operator", "machine")
+
+
 def _code(patient: str) -> str:
-    return f"Patient {sha256(patient.encode()).hexdigest()[:6]}"
+    return patient and f"Patient {sha256(patient.encode()).hexdigest()[:6]}"

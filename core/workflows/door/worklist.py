@@ -154,6 +154,12 @@ class WorklistAccess(Access):
             )
             for row in self._answered(query, clips)
         ]
+        # Only a page of files can be read through. A lost file's stored call is still its own.
+        for position, row in enumerate(rows):
+            if library.clip_path(row.clip.id).exists() and (
+                why := library.clips.damage(row.clip.id)
+            ):
+                rows[position] = replace(row, call=None, error=why)
         self._actor.reveal(r.clip.id for r in rows if r.call or r.label is not None or r.split)
         return rows
 

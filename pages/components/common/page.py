@@ -60,6 +60,15 @@ def errors_as_messages() -> Iterator[None]:
 
 
 @contextmanager
+def errors_as_toasts() -> Iterator[None]:
+    """For callbacks, which run before the page has a place for a message."""
+    try:
+        yield
+    except LunglineError as error:
+        st.toast(plain(error), icon=":material/error:", duration="long")
+
+
+@contextmanager
 def nameless_errors(remedy: str | None) -> Iterator[None]:
     """An error names its file. Where no name may show, give the `remedy` to say in its place."""
     try:

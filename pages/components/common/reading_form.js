@@ -2,8 +2,13 @@
 // `data.follows` gives each answer with all that follows from it, as [finding, answer] pairs.
 
 const forms = new WeakMap();
-// What was entered and not saved, so that it is still there on coming back to the clip.
-const drafts = (window.lunglineDrafts ??= new Map());
+const PATIENCE_MS = 8000;
+// What was entered and not saved. It outlasts a change of clip and a reload, but not the tab.
+const drafts = {
+  get: (key) => JSON.parse(sessionStorage.getItem(`draft ${key}`)),
+  set: (key, state) => sessionStorage.setItem(`draft ${key}`, JSON.stringify(state)),
+  delete: (key) => sessionStorage.removeItem(`draft ${key}`),
+};
 
 function isTyping(element) {
   return element.matches?.(
@@ -23,9 +28,15 @@ class Form {
     this.parts = Object.fromEntries([...root.querySelectorAll("[name]")].map((part) => [part.name, part]));
     this.status = root.querySelector(".status");
     this.error = root.querySelector(".error");
-    const { note, accept, rest, inadequate, unsure, ruling, withdraw, save } = this.parts;
+    const { note, clear, more, agree, accept, rest, inadequate, unsure, ruling, withdraw, save } = this.parts;
     note.oninput = () => this.edit({ note: note.value });
     accept.onclick = () => this.fill(this.choices.filter((choice) => this.isSuggested(choice)));
+    agree.onclick = () => this.agree();
+    clear.onclick = () => this.fill(this.choices.filter((choice) => choice.clear), {});
+    more.onclick = () => {
+      this.unfolded = !this.unfolded;
+      this.draw();
+    };
     rest.onclick = () => this.fill(this.choices.filter((choice) => choice.routine));
     inadequate.onclick = () => this.edit({ answers: {}, inadequate: !this.state.inadequate });
     unsure.onclick = () => this.edit({ unsure: !this.state.unsure });
@@ -45,19 +56,27 @@ class Form {
     const before = this.data ?? {};
     Object.assign(this, { data, trigger, draftKey: `${data.reader}\n${data.clip}` });
     if (JSON.stringify(data.questions) !== JSON.stringify(before.questions)) this.build();
-    const answered = before.clip && data.saves !== before.saves;
+    // A server that has restarted counts from nothing, which is no answer.
+    const answered = before.clip && data.saves && data.saves !== before.saves;
     if (answered && this.sent) {
       // The error has told the reader what changed, so saving again now is a choice.
       const { key, state } = this.sent;
       if (data.error) drafts.set(key, key === this.draftKey ? { ...state, basedOn: data.basedOn } : state);
+      else drafts.delete(key);
       this.sent = null;
     }
+    // The page may have moved on before the answer came. A newer reading shows that it arrived.
+    const kept = drafts.get(this.draftKey);
+    if (kept?.sent && JSON.stringify(kept.basedOn) !== JSON.stringify(data.basedOn)) drafts.delete(this.draftKey);
     // What was entered before saying who is reading belongs to whoever then does.
     const unnamed = drafts.get(`\n${data.clip}`);
-    if (unnamed && data.reader && drafts.delete(`\n${data.clip}`)) drafts.set(this.draftKey, unnamed);
-    const onItsWay = this.sent?.key === this.draftKey ? this.sent.state : null;
-    this.state = onItsWay ?? drafts.get(this.draftKey) ?? { ...data.reading, basedOn: data.basedOn };
+    if (unnamed && data.reader) {
+      drafts.delete(`\n${data.clip}`);
+      drafts.set(this.draftKey, unnamed);
+    }
+    this.state = drafts.get(this.draftKey) ?? { ...data.reading, basedOn: data.basedOn };
     if (answered || data.clip !== before.clip || data.reader !== before.reader) {
+      clearTimeout(this.patience);
       this.section.ariaBusy = "false";
       this.error.textContent = answered ? data.error : "";
     }
@@ -69,7 +88,7 @@ class Form {
 
   build() {
     this.choices = [];
-    const groups = this.data.questions.map(({ finding, label, help, choices }) => {
+    this.groups = this.data.questions.map(({ finding, label, help, choices }) => {
       const buttons = choices.map((given) => {
         const choice = { ...given, finding };
         choice.button = element("button", { ariaLabel: choice.words, onclick: () => this.press(choice) }, choice.text);
@@ -81,7 +100,8 @@ class Form {
       const name = choices.length > 1 ? [element("span", {}, label)] : [];
       return element("div", { role: "group", ariaLabel: label, title: help }, ...name, ...buttons);
     });
-    this.section.querySelector(".questions").replaceChildren(...groups);
+    this.section.querySelector(".questions").replaceChildren(...this.groups);
+    this.parts.clear.title = this.choices.flatMap((choice) => (choice.clear ? [choice.words] : [])).join(", ");
     this.parts.rest.title = this.data.restMeans;
   }
 
@@ -96,9 +116,19 @@ class Form {
       choice.button.classList.toggle("suggested", suggested);
       choice.button.ariaDescription = suggested ? "The model suggests this" : null;
     }
+    // A rare finding unfolds once there is an answer or a suggestion for it, or for what it describes.
+    data.questions.forEach(({ finding, parent, rare }, at) => {
+      const wanted = finding in state.answers || finding in data.suggested || state.answers[parent];
+      this.groups[at].hidden = rare && !wanted && !this.unfolded;
+    });
+    parts.more.ariaExpanded = Boolean(this.unfolded);
+    parts.more.textContent = this.unfolded ? "Fewer" : "More";
     for (const name of ["inadequate", "unsure", "ruling"]) parts[name].ariaPressed = Boolean(state[name]);
     if (parts.note.value !== state.note) parts.note.value = state.note;
     parts.accept.hidden = !Object.keys(data.suggested).length;
+    parts.agree.hidden = parts.accept.hidden || !this.isEmpty;
+    parts.agree.textContent = `Agree, ${data.action[0].toLowerCase()}${data.action.slice(1)}`;
+    parts.save.hidden = !parts.agree.hidden;
     parts.ruling.hidden = !data.mayRule;
     parts.withdraw.hidden = !(state.ruling ? data.hasRuling : data.mayWithdraw);
     parts.save.textContent = state.ruling ? "Save ruling" : data.action;
@@ -106,11 +136,11 @@ class Form {
   }
 
   get edited() {
-    return drafts.has(this.draftKey);
+    return Boolean(drafts.get(this.draftKey));
   }
 
   edit(changes) {
-    this.state = { ...this.state, ...changes };
+    this.state = { ...this.state, ...changes, sent: false };
     drafts.set(this.draftKey, this.state);
     this.error.textContent = "";
     this.draw();
@@ -134,8 +164,7 @@ class Form {
   }
 
   /** Give each of these answers, unless it would change one that is there. */
-  fill(choices) {
-    const answers = { ...this.state.answers };
+  fill(choices, answers = { ...this.state.answers }) {
     for (const choice of choices) {
       if (this.says(choice).every(([finding, answer]) => (answers[finding] ?? answer) === answer)) {
         Object.assign(answers, Object.fromEntries(this.says(choice)));
@@ -148,6 +177,11 @@ class Form {
     return !(Object.keys(this.state.answers).length || this.state.inadequate || this.state.note.trim());
   }
 
+  agree() {
+    if (!this.state.inadequate) this.parts.accept.click();
+    this.save();
+  }
+
   save() {
     if (this.isEmpty) this.error.textContent = "Choose a finding or write a note first.";
     else this.send({});
@@ -157,9 +191,13 @@ class Form {
     this.parts.note.blur();
     // Keys pressed before the next clip arrives must not land on this one.
     this.section.ariaBusy = "true";
-    this.sent = { key: this.draftKey, state: this.state };
-    drafts.delete(this.draftKey);
-    this.trigger("save", { ...this.state, ...changes, clip: this.data.clip, reader: this.data.reader });
+    this.sent = { key: this.draftKey, state: { ...this.state, sent: false } };
+    if (this.edited) drafts.set(this.draftKey, { ...this.state, sent: true });
+    this.patience = setTimeout(() => {
+      this.section.ariaBusy = "false";
+      this.error.textContent = "Lungline has not answered, so this may not be saved. Your answers are kept: save again.";
+    }, PATIENCE_MS);
+    this.trigger("save", { ...this.state, ...changes, clip: this.data.clip, reader: this.data.reader, at: Date.now() });
   }
 
   onKey(event) {
@@ -182,6 +220,7 @@ class Form {
     if (isTyping(target) || document.querySelector("[role=dialog][aria-modal=true]")) return null;
     if (key === "n") return () => note.focus();
     if (key === "enter") {
+      if (shift && !this.parts.accept.hidden) return () => this.agree();
       const control = target.closest("a, button, input, summary");
       // Enter first belongs to a choice that has the focus, and to any control if nothing is new.
       if (control && (this.section.contains(control) ? control.ariaPressed !== "true" : !this.edited)) return null;

@@ -105,10 +105,12 @@ def _question(finding: Finding) -> dict[str, Any]:
             "hint": "" if keys.get(answer) == keys.get(answer - 1) else keys.get(answer, ""),
             "isNo": yes_no and not answer,
             "routine": yes_no and not answer and finding.routine,
+            "clear": answer == finding.clear and not (finding.rare or finding.detail_of),
         }
         for answer in answers
     ]
-    return {"finding": finding, "label": finding.label, "help": finding.help, "choices": choices}
+    about = {"label": finding.label, "help": finding.help, "rare": finding.rare}
+    return {"finding": finding, "parent": finding.detail_of, "choices": choices, **about}
 
 
 def _to_form(reading: Reading | None) -> dict[str, Any]:
@@ -130,7 +132,7 @@ def _save(
     if not form:
         return
     state, reader = st.session_state, door().me.name
-    state["reading_saves"], state["reading_error"] = state.get("reading_saves", 0) + 1, ""
+    state["reading_saves"], state["reading_error"] = form["at"], ""
     try:
         if not reader:
             raise LunglineError("Give your name below, so that the reading is yours.")

@@ -30,9 +30,12 @@ _INKS = {
 
 def suggestions(opened: OpenExam) -> dict[Zone, Caption]:
     """What the model says in the zones that wait for a clinician."""
-    waiting = {zone: opened.zones[zone] for zone in opened.exam.unconfirmed}
+    exam = opened.exam
+    waiting = {zone: [opened.clips[each] for each in exam.clips[zone]] for zone in exam.unconfirmed}
     return {
-        zone: model_caption(view.assessment) for zone, view in waiting.items() if not view.hidden
+        zone: model_caption(*(clip.assessment for clip in clips))
+        for zone, clips in waiting.items()
+        if not any(clip.hidden for clip in clips)
     }
 
 

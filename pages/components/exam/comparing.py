@@ -1,50 +1,86 @@
-"""Two exams of one patient, side by side."""
-
-from functools import partial
+"""Two exams of one patient side by side, and the lung score across all of theirs."""
 
 import streamlit as st
 
 from lungline.core.clinical.exam import Exam
-from lungline.core.clinical.exam_comparison import Comparison
-from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE
+from lungline.core.clinical.exam_comparison import Comparison, lung_scores
+from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE, codes
 from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.zones import Zone
+from lungline.core.reports import colours
 from lungline.core.workflows.door.exams import OpenExam
+from lungline.pages.components.common.charts import axis, show_chart
+from lungline.pages.components.common.importing import progress_bar
 from lungline.pages.components.common.resources import door
+from lungline.pages.components.common.text import plain, table
 
-from .chest_map import chest_map
-from .navigation import ExamView, go_to
-from .summary import conclusion_card, table
 from .toolbar import exam_titles
+from .zone import clip_player
 
 
 def comparison(opened: OpenExam) -> None:
-    exam = opened.exam
-    others = [e for e in door().exams.all() if e.patient == exam.patient and e.id != exam.id]
+    exam, history = opened.exam, door().exams.history(opened.exam.id)
+    others = [each for each in history if each.id != exam.id]
     if not others:
-        st.info("This patient has no other exam. Start one with **New exam** to compare the two.")
+        st.info("No other exam has this patient's ID. Import or start one to compare the two.")
         return
-    titles = exam_titles(others)
+    titles, top = exam_titles(others), st.container(horizontal=True, vertical_alignment="center")
     before = next((i for i, e in enumerate(others) if e.examined_at <= exam.examined_at), 0)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Compare with", width="content")
-        other_id = st.selectbox(
-            "Compare with",
-            list(titles),
-            before,
-            titles.__getitem__,
+    top.markdown("Compare with", width="content")
+    other_id = top.selectbox(
+        "Compare with",
+        list(titles),
+        before,
+        titles.__getitem__,
+        label_visibility="collapsed",
+        width=400,
+    )
+    with progress_bar("Analysing clips") as progress:
+        other = door().exams.open(other_id, opened.points, progress)
+    both = Comparison.of(other.exam, exam)
+    if both.zones:
+        zones = {change.zone.code: change.zone for change in both.zones}
+        changed = [change.zone.code for change in both.zones if change.changes]
+        filled = [code for code, zone in zones.items() if zone in exam.clips]
+        code = top.segmented_control(
+            "Zone",
+            list(zones),
+            default=[*changed, *filled, *zones][0],
+            required=True,
             label_visibility="collapsed",
-            width=365,
+            key=f"compare_zone_{exam.id}_{other_id}",
         )
-    both = Comparison.of(door().exams.get(other_id), exam)
-    earlier, later = st.columns(2, gap="medium")
-    with earlier:
-        _one_exam(both.earlier, "Earlier")
-    with later:
-        _one_exam(both.later, "Later")
+        pair = (other, opened) if both.earlier is other.exam else (opened, other)
+        for role, column, each in zip(("Earlier", "Later"), st.columns(2), pair, strict=True):
+            with column, st.container(gap="xxsmall"):
+                _zone(each, zones[str(code)], role)
+    changes, scores = st.columns([62, 38], gap="medium")
+    with changes:
+        _changes(both)
+    with scores:
+        _scores(history)
+
+
+def _zone(opened: OpenExam, zone: Zone, role: str) -> None:
+    exam, own = opened.exam, opened.exam.clips.get(zone, ())
+    marks = {mark for each in own for mark in opened.clips[each].marks}
+    badges = "".join(f" :yellow-badge[{plain(mark)}]" for mark in sorted(marks))
+    st.markdown(f"**{role}** · {exam.when} · {_said(exam.readings.get(zone))}{badges}")
+    if not own:
+        st.info(f"This exam has no clip in {zone.code}.")
+        return
+    clip_id = own[0]
+    if len(own) > 1:
+        key = f"compare_clip_{role}_{exam.id}_{zone.code}"
+        clip_id = st.radio("Clip", own, 0, exam.label, key, horizontal=True)
+    clip_player(clip_id, opened.clips[clip_id], f"compare_player_{role}", headroom=270)
+
+
+def _changes(both: Comparison) -> None:
     if both.aeration:
         st.markdown(f"**{both.aeration}**")
     rows = [
-        [str(z.zone), _said(z.before), _said(z.after), f"**{z.text}**" if z.changes else z.text]
+        [z.zone.code, _said(z.before), _said(z.after), f"**{z.text}**" if z.changes else z.text]
         for z in both.zones
     ]
     if rows:
@@ -54,13 +90,24 @@ def comparison(opened: OpenExam) -> None:
     st.caption(CLINICIAN_SCOPE)
 
 
-def _one_exam(exam: Exam, role: str) -> None:
-    simulated = any(door().clips.get(clip_id).simulated for clip_id in exam.clips.values())
-    with st.container(gap="xsmall"):
-        badge = " :yellow-badge[Simulated]" * simulated
-        st.markdown(f"**{role}** · {exam.when} · {exam.protocol.label}{badge}")
-        chest_map(exam, f"compare_map_{role}", partial(go_to, exam.id, ExamView.ZONES))
-        conclusion_card(exam)
+def _scores(history: list[Exam]) -> None:
+    zones, scores = lung_scores(history)
+    if len(scores) < 2:
+        st.caption(
+            "The lung score is plotted once two exams have aeration scores in the same zones."
+        )
+        return
+    trace = {
+        "x": [exam.examined_at.isoformat() for exam, _ in scores],
+        "y": [score for _, score in scores],
+        "mode": "lines+markers",
+        "line": {"color": colours.CLINICIAN},
+        "hovertemplate": "%{x}: %{y}<extra></extra>",
+    }
+    y = axis("Lung score (lower is better)", range=[-0.5, 3 * len(zones) + 0.5])
+    show_chart([trace], x=axis("Scanned", type="date"), y=y, key="lung_scores", height=260)
+    left_out = f" {len(scores)} of {len(history)} exams have them." * (len(scores) < len(history))
+    st.caption(f"The sum of the aeration scores in {codes(zones)}.{left_out}")
 
 
 def _said(reading: Reading | None) -> str:

@@ -1,114 +1,144 @@
-"""Putting clips in zones: by hand, or proposed from their names and then confirmed."""
+"""Putting an exam's clips in zones. What their words or their order suggest is only offered."""
+
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.exam import Exam, Place, Tray
 from lungline.core.clinical.zone_names import PROPOSAL_CAUTION
-from lungline.core.clinical.zones import Side, Zone
+from lungline.core.clinical.zones import Protocol
 from lungline.core.wording import counted
-from lungline.core.workflows.door.exams import Candidate, OpenExam
+from lungline.core.workflows.door.exams import OpenExam, Tile
+from lungline.pages.components.common.importing import import_uploads
+from lungline.pages.components.common.page import errors_as_toasts
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.uploads import box_key, dropped_files
 
-from .clip_menu import assign, clip_menu, described, import_for, offered_clips
 from .from_live import scan_button
 from .navigation import ExamView, go_to
+from .zone_board import zone_board
 
 _UPLOAD = "exam_upload"
-_MOST_PROPOSALS_A_ZONE = 3
+_MOST_FOUND = 24
 
 
 def placing(opened: OpenExam) -> None:
     exam = opened.exam
-    sources, places = st.columns([1, 3], gap="medium")
-    with sources:
-        candidates = _candidates(exam)
-        scan_button(exam, exam.next_zone(None, exam.empty))
-    offered = offered_clips(exam, door().exams.candidates(exam.id), candidates)
-    by_id = {each.clip.id: each for each in candidates}
-    by_name = door().exams.proposals(exam.protocol, by_id)
-    proposed = {z: [by_id[each] for each in ids] for z, ids in by_name.items() if z in exam.empty}
-    with places:
-        with st.container():
-            _next_step(exam, proposed)
-        for side, column in zip(Side, st.columns(2, gap="medium"), strict=True):
-            with column, st.container(gap="xsmall"):
-                for zone in exam.protocol.zones_on(side):
-                    _place(exam, zone, offered, proposed.get(zone, []))
-
-
-def _candidates(exam: Exam) -> list[Candidate]:
-    """Clips just dropped or searched for; failing those, the patient's that are in no exam."""
-    dropped = st.session_state.setdefault("exam_dropped", {}).setdefault(exam.id, set())
-    box, messages = st.container(), st.container()
-    with messages, dropped_files(_UPLOAD) as files:
-        dropped |= {clip.id for clip in import_for(exam, files)}
-    box.file_uploader(
-        "Add this exam's clips, or a zip of them", accept_multiple_files=True, key=box_key(_UPLOAD)
-    )
-    search = st.text_input(
-        "Or find them in the library", placeholder="Part of their names", key=f"find_{exam.id}"
-    )
-    clips = [c for c in door().exams.candidates(exam.id) if c.clip.id not in exam.clips.values()]
-    if words := search.strip().casefold():
-        clips = [each for each in clips if words in each.clip.name.casefold()]
-    elif dropped:
-        clips = [each for each in clips if each.clip.id in dropped]
-    else:
-        clips = [each for each in clips if each.is_patients_own and not each.is_in_an_exam]
-    if clips or words:
-        st.caption(f"{counted(len(clips), 'clip')} not yet in a zone.")
-    return clips
-
-
-def _next_step(exam: Exam, proposed: dict[Zone, list[Candidate]]) -> None:
-    # Someone else's clip is never placed along with the rest.
-    clear = {
-        zone: clips[0].clip.id
-        for zone, clips in proposed.items()
-        if len(clips) == 1 and not clips[0].other_patient
-    }
-    with st.container(horizontal=True, vertical_alignment="center", key="exam_next_step"):
-        if proposed:
-            st.markdown(f"**Check each proposal.** {PROPOSAL_CAUTION}", width="stretch")
+    tiles = door().exams.tiles(exam.id, exam.places)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if exam.signature:
+            st.markdown(f"**{plain(exam.signature)}.** Its clips can no longer be moved.")
         else:
-            st.markdown(
-                f"**{len(exam.clips)} of {len(exam.protocol.zones)} zones have a clip.** "
-                "Choose each one below. Names such as `bed4_R1.mp4` are proposed for their zone.",
-                width="stretch",
-            )
-        if clear:
-            label = f"Accept {counted(len(clear), 'proposal')}"
-            st.button(label, type="primary", on_click=assign, args=(exam, clear))
-        elif exam.clips:
-            st.button(
-                "Read the zones", type="primary", on_click=go_to, args=(exam.id, ExamView.ZONES)
-            )
+            _steps(exam, tiles)
+    zone_board(exam, tiles, lambda moves: move(exam, moves), lambda: _undo(exam))
+    if not exam.signature:
+        _adding(exam)
 
 
-def _place(
-    exam: Exam,
-    zone: Zone,
-    offered: dict[str, str],
-    proposed: list[Candidate],
-) -> None:
-    with st.container(horizontal=True, gap="xsmall"):
-        tick = " :green[✓]" * (zone in exam.readings)
-        st.container(width=185, key=f"zone_name_{zone.code}").markdown(
-            f"**{zone.code}** {zone.name}{tick}"
+def _steps(exam: Exam, tiles: Sequence[Tile]) -> None:
+    # Someone else's clip is never placed along with the rest.
+    own = [tile for tile in tiles if not tile.other_patient]
+    waiting = [tile for tile in own if exam.places[tile.clip.id] is Tray.WAITING]
+    proposed = {tile.clip.id: tile.proposed for tile in waiting if tile.proposed}
+    empty = [zone for zone in exam.protocol.zones if zone in exam.empty]
+    in_order = dict(zip((tile.clip.id for tile in waiting), empty, strict=False))
+    key = f"exam_protocol_{exam.id}"
+    st.session_state[key] = exam.protocol
+    st.selectbox(
+        "Protocol",
+        list(Protocol),
+        format_func=lambda protocol: protocol.label,
+        on_change=errors_as_toasts()(
+            lambda: door().exams.set_protocol(exam, Protocol(st.session_state[key]))
+        ),
+        label_visibility="collapsed",
+        width=150,
+        key=key,
+    )
+    if proposed:
+        label = f"Accept {counted(len(proposed), 'proposal')}"
+        st.button(label, type="primary", on_click=move, args=(exam, proposed))
+    if in_order:
+        kind = "secondary" if proposed else "primary"
+        st.button("Place in scan order", type=kind, on_click=move, args=(exam, in_order))  # type: ignore[arg-type]
+    if exam.placed:
+        st.button(
+            "Read the zones",
+            type="secondary" if proposed or in_order else "primary",
+            on_click=go_to,
+            args=(exam.id, ExamView.ZONES),
         )
-        with st.container(gap=None, key=f"zone_clip_{zone.code}"):
-            clip_menu(exam, zone, offered, "exam_place")
-            for each in proposed[:_MOST_PROPOSALS_A_ZONE]:
-                st.button(
-                    f":yellow[Proposed:] {plain(described(each))}",
-                    icon=":material/add_circle:",
-                    type="tertiary",
-                    size="small",
-                    on_click=assign,
-                    args=(exam, {zone: each.clip.id}),
-                    key=f"propose_{each.clip.id}",
-                )
-            if more := proposed[_MOST_PROPOSALS_A_ZONE:]:
-                st.caption(f"And {len(more):,} more. Narrow the search.")
+    st.button("Undo", icon=":material/undo:", disabled=not _done(exam), on_click=_undo, args=[exam])
+    if proposed:
+        st.caption(f"Check each proposal. {PROPOSAL_CAUTION}")
+    elif in_order:
+        order = f"Scan order fills {', '.join(zone.code for zone in in_order.values())}."
+        counts = f"{counted(len(waiting), 'clip')} for {counted(len(empty), 'empty zone')}"
+        st.caption(
+            order + f" :yellow[There are {counts}, so check.]" * (len(waiting) != len(empty))
+        )
+    else:
+        st.caption(f"{len(exam.clips)} of {len(exam.protocol.zones)} zones have a clip.")
+
+
+def move(exam: Exam, moves: Mapping[str, Place | None]) -> None:
+    """Safe as a callback, and can be undone."""
+    before = {each: exam.places.get(each) for each in moves if exam.places.get(each) != moves[each]}
+    with errors_as_toasts():
+        door().exams.place(exam, moves)
+        _done(exam).extend([before] * bool(before))
+
+
+def _undo(exam: Exam) -> None:
+    with errors_as_toasts():
+        if _done(exam):
+            door().exams.place(exam, _done(exam).pop())
+
+
+def _done(exam: Exam) -> list[dict[str, Place | None]]:
+    """Where the clips of each move were before it."""
+    return st.session_state.setdefault("exam_moves", {}).setdefault((exam.id, exam.protocol), [])
+
+
+def import_for(exam: Exam, files: list[UploadedFile], place: Place) -> None:
+    """Store uploads in this exam, under its patient unless they name another."""
+    if clip_ids := [clip.id for clip in import_uploads(files)]:
+        _add(exam, clip_ids, place)
+
+
+def _add(exam: Exam, clip_ids: list[str], place: Place = Tray.WAITING) -> None:
+    with errors_as_toasts():
+        door().exams.claim(exam, clip_ids)
+    move(exam, {each: place for each in clip_ids if each not in exam.placed})
+
+
+def _adding(exam: Exam) -> None:
+    upload, library, live = st.columns([4, 4, 2], vertical_alignment="top")
+    with upload:
+        with dropped_files(_UPLOAD) as files:
+            if files:
+                import_for(exam, files, Tray.WAITING)
+        if files and door().exams.get(exam.id).places != exam.places:
+            st.rerun()
+        st.file_uploader("Add clips, or a zip", accept_multiple_files=True, key=box_key(_UPLOAD))
+    with library:
+        typed = st.text_input(
+            "Or find them in the library", placeholder="Part of their names", key=f"find_{exam.id}"
+        )
+        if words := typed.strip().casefold():
+            titles = door().clips.titles()
+            found = [c for c, name in titles.items() if words in name.casefold()]
+            _offer(exam, [each for each in found if each not in exam.places], titles)
+    with live:
+        st.space(size="small")
+        scan_button(exam, exam.next_zone(None, exam.empty))
+
+
+def _offer(exam: Exam, found: list[str], titles: Mapping[str, str]) -> None:
+    if not 0 < len(found) <= _MOST_FOUND:
+        st.caption(f"{counted(len(found), 'more clip')} by that name. Try another part of it.")
+        return
+    st.caption(plain(", ".join(titles[each] for each in found)))
+    st.button(f"Add {counted(len(found), 'clip')}", on_click=_add, args=(exam, found))

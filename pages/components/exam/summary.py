@@ -1,12 +1,13 @@
 """What the confirmed zones add up to, and the reports."""
 
-from collections.abc import Iterable, Sequence
 from functools import partial
 from html import escape
 
 import streamlit as st
 
 from lungline.core.clinical.exam import ZONE_RULE, Exam, Sign
+from lungline.core.clinical.exam_comparison import Comparison
+from lungline.core.clinical.exam_note import facts
 from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE, Tally, conclusion, coverage, tally
 from lungline.core.clinical.zones import Side
 from lungline.core.errors import LunglineError
@@ -14,35 +15,42 @@ from lungline.core.reports import colours
 from lungline.core.reports.exam.captions import LEGEND
 from lungline.core.workflows.door.exams import OpenExam
 from lungline.pages.components.common.resources import door
-from lungline.pages.components.common.text import plain
+from lungline.pages.components.common.text import plain, table
 
 from .chest_map import chest_map
 from .navigation import ExamView, go_to
 from .sending import send_to_pacs
+from .signing import copy_note, sign_off
 
 
 def summary(opened: OpenExam) -> None:
     exam = opened.exam
-    chest, words, reports = st.columns([24, 51, 25], gap="medium")
+    chest, words, signing, reports = st.columns([19, 36, 27, 18])
     with chest:
         chest_map(exam, "summary_map", partial(go_to, exam.id, ExamView.ZONES))
         st.caption(LEGEND)
     with words, st.container(gap="xsmall"):
         for caution in opened.cautions:
             st.markdown(f":yellow[:material/warning: {plain(caution)}]")
+        st.caption(" · ".join(plain(f"{label}: {value}") for label, value in facts(exam)))
         conclusion_card(exam)
         rows = [
-            [sign.label, *(_cell(tally(exam.protocol, exam.readings, s, sign)) for s in Side)]
+            [sign.label, *(_cell(tally(exam.protocol, exam.readings, s, sign), sign) for s in Side)]
             for sign in Sign
         ]
         table(["Finding", *(side.capitalize() for side in Side)], rows)
         for zone, reading in exam.readings.items():
             if remarks := " ".join(filter(None, [reading.note, exam.caution(zone)])):
                 st.markdown(f"**{zone.code}** {plain(remarks)}")
+        if change := Comparison.with_last(exam, opened.report.history if opened.report else ()):
+            st.markdown(f"**Since {change.earlier.when}** {plain(' '.join(change.sentences))}")
         if exam.note:
             st.markdown(f"**Note** {plain(exam.note)}")
         st.caption(f"{ZONE_RULE} {CLINICIAN_SCOPE}")
-    with reports, st.container(border=True, gap="xsmall"):
+    with signing, st.container(gap="xsmall"):
+        sign_off(opened)
+    with reports, st.container(gap="xsmall"):
+        copy_note(opened)
         _downloads(opened)
 
 
@@ -57,14 +65,8 @@ def conclusion_card(exam: Exam) -> None:
     )
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Every cell is Markdown, so users' words do not belong in one."""
-    lines = [header, ["---"] * len(header), *rows]
-    st.markdown("\n".join(f"| {' | '.join(line)} |" for line in lines))
-
-
-def _cell(found: Tally) -> str:
-    words = f"**{found.found}**" if found.present else found.found
+def _cell(found: Tally, sign: Sign) -> str:
+    words = f"**{found.found(sign)}**" if found.present else found.found(sign)
     return f"{words} :small[:gray[{found.gap}]]" if found.gap else words
 
 
@@ -73,9 +75,7 @@ def _downloads(opened: OpenExam) -> None:
     from lungline.core.reports.exam.formats import ReportFormat
 
     exam, report = opened.exam, opened.report
-    st.markdown("**Reports**")
     if report is None:
-        st.caption("Reports show the model and names. Switch Blinded off to get them.")
         return
     exams = door().exams
 
@@ -106,7 +106,6 @@ def _downloads(opened: OpenExam) -> None:
                 # No name: a download's is seen in places that its content is not.
                 f"exam-{exam.examined_at:%Y-%m-%d}-{exam.short_id}.{chosen}",
                 chosen.mime,
-                type="primary" if chosen is ReportFormat.PDF else "secondary",
                 icon=":material/download:",
                 on_click="ignore",
                 disabled=bool(problem),

@@ -1,5 +1,7 @@
 """The top row: which exam, which view of it, and the thresholds."""
 
+from collections import Counter
+
 import streamlit as st
 
 from lungline.core.clinical.exam import Exam
@@ -15,7 +17,7 @@ from .navigation import VIEW, ExamView, go_to
 
 
 def toolbar(exam: Exam, exams: list[Exam]) -> tuple[ExamView, dict[Finding, OperatingPoint]]:
-    titles = exam_titles(exams)
+    titles = exam_titles(list({each.id: each for each in (*exams, exam)}.values()))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.session_state["exam_picker"] = exam.id
         st.selectbox(
@@ -24,11 +26,11 @@ def toolbar(exam: Exam, exams: list[Exam]) -> tuple[ExamView, dict[Finding, Oper
             format_func=titles.__getitem__,
             on_change=lambda: go_to(st.session_state["exam_picker"]),
             label_visibility="collapsed",
-            width=365,
+            width=400,
             key="exam_picker",
         )
         wants_edit = st.button("Edit", icon=":material/edit:", disabled=door().me.blinded)
-        wants_new = st.button("New exam", icon=":material/add:")
+        wants_new = st.button("New", icon=":material/add:")
         st.space("stretch")
         view = st.segmented_control(
             "View", list(ExamView), required=True, label_visibility="collapsed", key=VIEW
@@ -49,14 +51,16 @@ def toolbar(exam: Exam, exams: list[Exam]) -> tuple[ExamView, dict[Finding, Oper
 
 def exam_titles(exams: list[Exam]) -> dict[str, str]:
     """A menu tells its choices apart by their words, so a repeated title gains the exam's ID."""
-    titles: dict[str, str] = {}
-    for exam in exams:
-        is_repeat = exam.title in titles.values()
-        titles[exam.id] = f"{exam.title} · {exam.short_id}" if is_repeat else exam.title
-    return titles
+    counts = Counter(exam.title for exam in exams)
+    return {e.id: e.title + f" · {e.short_id}" * (counts[e.title] > 1) for e in exams}
 
 
 def _thresholds(exam: Exam) -> dict[Finding, OperatingPoint]:
+    if signed := exam.signature:
+        for finding, point in signed.points.items():
+            st.markdown(f"**{finding.label}** · model {plain(signed.versions[finding])} · {point}")
+        st.caption("The signature froze these.")
+        return {finding: door().presets.in_use(finding).point for finding in models().findings}
     fps, points = door().exams.frame_rate(exam), {}
     with st.container(width=460, gap="xsmall"):
         for finding in models().findings:

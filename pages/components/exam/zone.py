@@ -1,39 +1,34 @@
-"""The chest diagram, the open zone's clip, and the model's suggestion beside the form."""
+"""The chest diagram, the open zone's clip, and the model's suggestion beside the worksheet."""
 
 from functools import partial
 
 import streamlit as st
 
-from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.exam import Exam, Tray
 from lungline.core.clinical.exam_summary import conclusion
 from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Zone
-from lungline.core.inference.assessment import Assessment
 from lungline.core.reports.exam.captions import LEGEND
-from lungline.core.workflows.door.exams import OpenExam, ZoneView
+from lungline.core.workflows.door.exams import OpenExam, PlacedClip
 from lungline.pages.components.common.finding_card import finding_card
-from lungline.pages.components.common.page import (
-    errors_as_messages,
-    redraw_if_stale,
-)
+from lungline.pages.components.common.page import errors_as_messages, redraw_if_stale
 from lungline.pages.components.common.reading_form import reading_form
-from lungline.pages.components.common.resources import door, models
+from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
 from lungline.pages.components.common.uploads import box_key, dropped_files
 from lungline.pages.components.player.player import player
 from lungline.pages.components.player.source import library_source
 
 from .chest_map import chest_map, suggestions
-from .clip_menu import assign, clip_menu, import_for, offered_clips
 from .from_live import scan_button
-from .navigation import ExamView, go_to, open_zone
+from .navigation import ExamView, go_to, open_place
+from .placing import import_for, move
 
 
 def zones(opened: OpenExam) -> None:
     exam = opened.exam
-    zone = open_zone(exam)
-    view = opened.zones.get(zone)
-    chest, picture, side = st.columns([21.5, 49, 29.5])
+    zone, clip_id = open_place(exam)
+    chest, picture, side = st.columns([22, 45, 33])
     with chest, st.container(gap="xsmall"):
         chest_map(
             exam,
@@ -45,96 +40,112 @@ def zones(opened: OpenExam) -> None:
         st.markdown(f"**{conclusion(exam).headline}**")
         st.caption(f"Solid with ✓: confirmed. Dashed: the model's suggestion. {LEGEND}")
     with picture, st.container(gap="xsmall"):
-        _heading(opened, zone, view)
-        if view is None:
-            _empty_zone(opened, zone)
+        _heading(opened, zone, clip_id)
+        if clip_id is None:
+            _empty_zone(exam, zone)
             return
-        if view.assessment is None:
-            st.error(plain(view.error), icon=":material/error:")
-        else:
-            _player(exam.clips[zone], view.assessment, view.hidden)
+        clip = opened.clips[clip_id]
+        clip_player(clip_id, clip, "exam_player", headroom=190)
     with side, st.container(gap="xsmall"):
-        with st.container(gap="xsmall"):
-            if view.hidden:
-                st.info("Confirm the zone to see the model.", icon=":material/visibility_off:")
-            elif view.assessment:
-                _cards(view.assessment)
-        reading_form(
-            exam.clips[zone],
-            f"Confirm {zone.code}",
-            partial(_move_on, exam, zone, view.hidden),
-            suggested=view.assessment.suggestions if view.assessment else None,
-            place=(exam.id, zone),
-        )
-        if reading := exam.readings.get(zone):
-            st.caption(f":green[✓ Confirmed by {plain(reading.reader)}: {plain(reading.summary)}]")
-            if caution := exam.caution(zone):
-                st.caption(f":yellow[:material/warning:] {plain(caution)}")
-        st.caption(f"Models: {models().scope}")
+        _worksheet(exam, zone, clip_id, clip)
 
 
-def _move_on(before: Exam, zone: Zone, was_hidden: bool, _: Reading) -> None:
-    exam = door().exams.get(before.id)
+def _worksheet(exam: Exam, zone: Zone, clip_id: str, clip: PlacedClip) -> None:
+    model = clip.assessment
+    with st.container(gap="xxsmall"):
+        if clip.hidden:
+            st.info("Confirm the zone to see the model.", icon=":material/visibility_off:")
+        elif model:
+            for finding, made in model.calls.items():
+                finding_card(made, details=[model.estimate(finding)], basis=model.basis(finding))
+    reading_form(
+        clip_id,
+        f"{'Save' if exam.signature else 'Confirm'} {exam.label(clip_id)}",
+        partial(_move_on, exam, clip_id, clip.hidden),
+        suggested=model.suggestions if model else None,
+        place=(exam.id, zone),
+    )
+    if reading := exam.clip_readings.get(clip_id):
+        how = "Signed as read" if exam.signature else "Confirmed"
+        st.caption(f":green[✓ {how} by {plain(reading.reader)}: {plain(reading.summary)}]")
+        if caution := exam.caution(zone):
+            st.caption(f":yellow[:material/warning:] {plain(caution)}")
+    if exam.signature:
+        st.caption("The exam is signed. A new reading is kept beside its findings, not over them.")
+    if model and model.calls:
+        st.caption(f"Models: {model.scope}")
+
+
+def _move_on(before: Exam, clip_id: str, was_hidden: bool, saved: Reading) -> None:
+    exam, me = door().exams.get(before.id), door().me.name
     # Stay on a correction, on a caution, and where a blinded reader is about to see the model.
-    if was_hidden or zone in before.readings or zone not in exam.readings or exam.caution(zone):
+    is_correction = len([r for r in door().readings.of_clip(clip_id).history if r.reader == me]) > 1
+    is_second_look = clip_id in before.confirmations
+    if was_hidden or saved.is_blank or (is_correction and is_second_look):
         return
-    following = exam.next_zone(zone, exam.unconfirmed)
-    if following or exam.empty:
-        go_to(exam.id, zone_code=(following or zone).code)
-    else:
-        go_to(exam.id, ExamView.SUMMARY)
+    if not is_second_look and exam.caution(before.placed[clip_id]):
+        return
+    order = list(exam.placed)
+    start = order.index(clip_id) if clip_id in order else 0
+    for each in order[start:] + order[:start]:
+        if not (
+            door().readings.of_clip(each).own if is_second_look else each in exam.confirmations
+        ):
+            go_to(exam.id, zone_code=exam.placed[each].code, clip_id=each)
+            return
+    go_to(exam.id, ExamView.OVER_READ if is_second_look else ExamView.SUMMARY)
 
 
-def _heading(opened: OpenExam, zone: Zone, view: ZoneView | None) -> None:
+def _heading(opened: OpenExam, zone: Zone, clip_id: str | None) -> None:
+    exam, own = opened.exam, opened.exam.clips.get(zone, ())
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="zone_title"):
-        st.markdown(f"**{zone}**", width="content")
-        clip_menu(
-            opened.exam,
-            zone,
-            offered_clips(opened.exam, door().exams.candidates(opened.exam.id)),
-            "exam_zone",
-        )
-        for mark in view.marks if view else ():
-            st.badge(mark, color="yellow")
-        if view:
-            st.page_link(
-                "pages/review.py",
-                label="Review",
-                icon=":material/open_in_full:",
-                query_params={"clip": opened.exam.clips[zone]},
-                help="Open it on the Review page, to correct its mask or boxes.",
+        st.markdown(f"**{zone}**", width="stretch")
+        if clip_id is None:
+            return
+        for number, each in enumerate(own if len(own) > 1 else (), 1):
+            st.button(
+                f"Clip {number}" + " ✓" * (each in exam.confirmations),
+                type="primary" if each == clip_id else "secondary",
+                size="small",
+                on_click=go_to,
+                args=(exam.id, None, zone.code, each),
             )
+        for mark in opened.clips[clip_id].marks:
+            st.badge(mark, color="yellow")
+        if not exam.signature:
+            aside = (exam, {clip_id: Tray.ASIDE})
+            st.button("Set aside", type="tertiary", size="small", on_click=move, args=aside)
+        st.page_link(
+            "pages/review.py",
+            label="Review",
+            icon=":material/open_in_full:",
+            query_params={"clip": clip_id},
+            help=f"Open {plain(door().clips.get(clip_id).name)} to correct its scan area.",
+        )
 
 
-def _empty_zone(opened: OpenExam, zone: Zone) -> None:
-    exam, name = opened.exam, f"zone_upload_{zone.code}"
+def _empty_zone(exam: Exam, zone: Zone) -> None:
+    if exam.signature:
+        st.info("This zone has no clip.")
+        return
+    name = f"zone_upload_{zone.code}"
     with dropped_files(name) as files:
-        clips = import_for(exam, files)
-    if len(clips) == 1:
-        assign(exam, {zone: clips[0].id})
+        if files:
+            import_for(exam, files, zone)
+    if files and zone in door().exams.get(exam.id).clips:
         st.rerun()
-    if clips:
-        st.warning(f"A zone takes one clip. Place these {len(clips)} on **Clips**.")
-    st.info("This zone has no clip. Choose one above, drop one here, or scan it.")
+    st.info("This zone has no clip. Place one under **Clips**, drop one here, or scan it.")
     st.file_uploader(f"A clip for {zone.code}", accept_multiple_files=True, key=box_key(name))
     scan_button(exam, zone)
 
 
 @st.fragment
 @errors_as_messages()
-def _player(clip_id: str, model: Assessment, blinded: bool) -> None:
+def clip_player(clip_id: str, clip: PlacedClip, key: str, headroom: int) -> None:
     """Choosing an M-mode line reruns only this."""
     redraw_if_stale()
-    redraw_if_stale()
-    player(
-        library_source(clip_id),
-        model,
-        "exam_player",
-        blinded=blinded,
-        headroom=190,
-    )
-
-
-def _cards(model: Assessment) -> None:
-    for finding, made in model.calls.items():
-        finding_card(made, details=[model.estimate(finding)], basis=model.basis(finding))
+    if clip.error or clip.assessment is None:
+        st.error(plain(clip.error), icon=":material/error:")
+    else:
+        source = library_source(clip_id)
+        player(source, clip.assessment, key, blinded=clip.hidden, headroom=headroom)

@@ -23,6 +23,7 @@ from lungline.pages.components.common.reader import blinding_toggle
 from lungline.pages.components.common.reference import reference_menu
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
+from lungline.pages.components.exam.details import new_dialog
 from lungline.pages.components.models.card import EXAMPLE_FPS
 
 from .table import worklist_table
@@ -63,6 +64,9 @@ def clips_tab() -> None:
             open_in_review(clip_id, clip_ids)
         case ("delete", ticked):
             _delete_dialog(ticked, clip_ids)
+        case ("exam", ticked):
+            patients = {opened.clips.get(each).patient for each in ticked}
+            new_dialog(ticked, (len(patients) == 1 and patients.pop()) or "")
         case ("patient", ticked):
             _patient_dialog(list(map(opened.clips.get, ticked)))
 

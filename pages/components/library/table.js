@@ -35,7 +35,10 @@ export default function ({ data: [data], parentElement: root, setTriggerValue })
     all.checked = boxes().length > 0 && ticked().length === boxes().length;
   };
 
-  const before = new Set(ticked());
+  // Ticks last only while the list is the same, so none can be out of sight or forgotten.
+  const listing = data.rows.map((clip) => clip.id).join();
+  const before = new Set(table.listing === listing ? ticked() : []);
+  table.listing = listing;
   const blank = root.querySelector("template").content.firstElementChild;
   table.tBodies[0].replaceChildren(
     ...data.rows.map((clip) => fill(blank.cloneNode(true), clip, before.has(clip.id), act)),
@@ -47,7 +50,11 @@ export default function ({ data: [data], parentElement: root, setTriggerValue })
     showCount();
   };
   for (const button of bulk.querySelectorAll("button")) {
-    button.onclick = () => act(button.value, ticked());
+    button.onclick = () => {
+      act(button.value, ticked());
+      boxes().forEach((box) => (box.checked = false));
+      showCount();
+    };
   }
   showCount();
 }

@@ -17,7 +17,7 @@ _FLAGS = {
 
 
 def worklist_table(finding: Finding, rows: list[Row]) -> tuple[str, Any] | None:
-    """Draw the rows. Returns ("open", id), ("delete", ids) or ("patient", ids) when asked."""
+    """Draw the rows. Returns ("open", id), or "delete", "patient" or "exam" with ids."""
     blinded, t = door().me.blinded, door().presets.in_use(finding).point.t
     cells = [_clip_cells(row) | ({} if blinded else _answer_cells(finding, row)) for row in rows]
     result = component_beside(__file__)(

@@ -1,0 +1,43 @@
+"""An exam as plain text for the patient's chart."""
+
+from collections.abc import Iterable
+
+from .exam import Exam
+from .exam_comparison import Comparison
+from .exam_summary import conclusion, coverage, scope
+
+
+def facts(exam: Exam) -> list[tuple[str, str]]:
+    """Whose exam it is, and how it came about. What is not known is left out."""
+    person = exam.person
+    known = {
+        "Patient": person.spoken_name or exam.patient,
+        "Patient ID": exam.patient * bool(person.spoken_name) or "None given" * (not exam.patient),
+        "Born": str(person.birth_date or ""),
+        "Accession": exam.accession,
+        "Scanned": exam.when,
+        "Operator": exam.operator,
+        "Machine": exam.machine,
+        "Indication": exam.indication,
+    }
+    return [(label, value) for label, value in known.items() if value]
+
+
+def chart_note(exam: Exam, history: Iterable[Exam] = (), cautions: Iterable[str] = ()) -> str:
+    """Only the clinician's findings. `history` holds the patient's exams."""
+    result = conclusion(exam)
+    zones = [
+        " ".join(filter(None, [f"{zone.code} {zone.name}: {reading.summary}.", reading.note]))
+        for zone, reading in exam.readings.items()
+    ]
+    change = Comparison.with_last(exam, history)
+    sections = [
+        [f"LUNG ULTRASOUND, {exam.protocol.label}", *(f"{k}: {v}" for k, v in facts(exam))],
+        list(cautions),
+        ["FINDINGS", f"{result.headline}. {result.detail}", *zones, coverage(exam), scope(exam)],
+        [f"Note: {exam.note}"] * bool(exam.note),
+        [f"CHANGE SINCE {change.earlier.when}", *change.sentences] if change else [],
+        ["IMPRESSION", exam.impression or "Not written yet."],
+        [str(exam.signature or "DRAFT: not signed."), *map(str, exam.addenda)],
+    ]
+    return "\n\n".join("\n".join(filter(None, lines)) for lines in sections if lines) + "\n"

@@ -1,0 +1,57 @@
+"""What people put their names to on an exam: its signature, addenda and over-reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from .findings import Finding
+from .operating_point import OperatingPoint
+
+# The quality assurance scale of the American College of Emergency Physicians, in our words.
+PICTURE_GRADES = {
+    1: "Nothing can be recognised",
+    2: "Too little can be recognised to interpret",
+    3: "Enough to interpret, with technical flaws",
+    4: "Well imaged, and easy to interpret",
+    5: "Excellent throughout",
+}
+
+
+@dataclass(frozen=True)
+class Signature:
+    """`versions` names the model that did each task, and `scope` what none of them assessed."""
+
+    reader: str
+    signed_at: datetime
+    versions: Mapping[str, str]
+    points: Mapping[Finding, OperatingPoint]
+    scope: str
+
+    def __str__(self) -> str:
+        return f"Signed by {self.reader}, {local_time(self.signed_at)}"
+
+
+@dataclass(frozen=True)
+class Addendum:
+    reader: str
+    added_at: datetime
+    text: str
+
+    def __str__(self) -> str:
+        return f"Addendum by {self.reader}, {local_time(self.added_at)}: {self.text}"
+
+
+@dataclass(frozen=True)
+class OverRead:
+    """A supervisor's `grade` of the pictures, one of `PICTURE_GRADES`, and their feedback."""
+
+    reader: str
+    read_at: datetime
+    grade: int
+    feedback: str
+
+
+def local_time(time: datetime) -> str:
+    """A time with no zone is a scanner's or a bedside clock's, and is left as it is."""
+    local = time.astimezone() if time.tzinfo else time
+    return f"{local.day} {local:%b %Y, %H:%M}"

@@ -1,0 +1,137 @@
+// Thumbnails in zones. A move shows at once, and is sent again with the next until the server has it.
+
+const boards = new WeakMap();
+const DRAG_PX = 6;
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+class Board {
+  moves = {};
+
+  constructor(root) {
+    Object.assign(this, { root, board: root.querySelector(".board") });
+    this.board.onpointerdown = (event) => this.onPress(event);
+    this.board.onkeydown = (event) => this.onKey(event);
+    this.board.ondblclick = (event) => this.tileOf(event) && this.trigger("open", this.tileOf(event).value);
+  }
+
+  tileOf = (event) => event.target.closest("button");
+  get buttons() {
+    return [...this.board.querySelectorAll("section button")];
+  }
+
+  update(data, trigger) {
+    Object.assign(this, { data, trigger });
+    if (data.done === this.turn) this.moves = {};
+    this.draw();
+  }
+
+  draw() {
+    const { sides, tiles, locked } = this.data;
+    // Drawing again in the middle of a drag would drop the clip.
+    const drawing = JSON.stringify([sides, tiles, locked, this.moves]);
+    if (drawing === this.drawing) return;
+    this.drawing = drawing;
+    const focused = this.root.activeElement?.value;
+    const zone = ({ code, name }) => {
+      const heading = element("h4", {}, element("b", {}, code), ` ${name}`);
+      const section = element("section", { ariaLabel: `${code} ${name}` }, heading, element("div"));
+      section.dataset.place = code;
+      return section;
+    };
+    const rows = sides.map((zones) => element("div", { className: "side" }, ...zones.map(zone)));
+    this.board.querySelector(".sides").replaceChildren(...rows);
+    this.board.classList.toggle("locked", locked);
+    for (const section of this.board.querySelectorAll("section")) {
+      const held = tiles.filter((tile) => (this.moves[tile.id] ?? tile.place) === section.dataset.place);
+      section.lastChild.replaceChildren(...held.map((tile) => this.tile(tile, section.dataset.place)));
+    }
+    this.buttons.find((button) => button.value === focused)?.focus();
+  }
+
+  tile({ id, name, words, thumbnail, proposed, warning, read }, place) {
+    const badge = proposed && proposed !== place ? `${proposed}?` : read && "✓";
+    return element(
+      "button",
+      { value: id, title: name, ariaLabel: [name, badge, warning].filter(Boolean).join(", ") },
+      element("img", { alt: "", ...(thumbnail && { src: `data:image/jpeg;base64,${thumbnail}` }) }),
+      badge && element("span", { className: "badge" }, badge),
+      element("span", {}, words),
+      warning && element("span", { className: "warning" }, warning),
+    );
+  }
+
+  choose(id) {
+    this.chosen = id;
+    this.board.classList.toggle("choosing", Boolean(id));
+    for (const button of this.buttons) button.ariaPressed = button.value === id;
+  }
+
+  move(id, place) {
+    if (this.data.locked) return;
+    this.moves = { ...this.moves, [id]: place };
+    this.turn = Date.now() + Math.random();
+    this.trigger("move", { moves: this.moves, turn: this.turn });
+    this.draw();
+    this.choose(null);
+  }
+
+  onPress(pressed) {
+    const tile = this.tileOf(pressed);
+    const place = pressed.target.closest("section")?.dataset.place;
+    if (pressed.button) return;
+    if (!tile) return void (this.chosen && place && this.move(this.chosen, place));
+    const sectionAt = (event) => this.root.elementFromPoint(event.clientX, event.clientY)?.closest("section");
+    const dragging = new AbortController();
+    const on = (name, handle) => window.addEventListener(name, handle, { signal: dragging.signal });
+    const mark = (under) => this.board.querySelectorAll("section").forEach((s) => s.classList.toggle("under", s === under));
+    let ghost;
+    const end = () => {
+      dragging.abort();
+      ghost?.remove();
+      mark(null);
+    };
+    on("pointermove", (event) => {
+      if (!ghost && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < DRAG_PX) return;
+      ghost ??= this.board.appendChild(Object.assign(tile.cloneNode(true), { className: "ghost" }));
+      Object.assign(ghost.style, { left: `${event.clientX}px`, top: `${event.clientY}px` });
+      mark(sectionAt(event));
+    });
+    on("pointercancel", end);
+    on("pointerup", (event) => {
+      end();
+      const dropped = sectionAt(event)?.dataset.place;
+      if (!ghost) this.choose(this.chosen === tile.value ? null : tile.value);
+      else if (dropped && dropped !== place) this.move(tile.value, dropped);
+    });
+  }
+
+  onKey(event) {
+    const [tile, key] = [this.tileOf(event), event.key.toLowerCase()];
+    if (event.ctrlKey || event.metaKey) return void (key === "z" && this.trigger("undo", Date.now()));
+    if (!tile) return;
+    const { buttons } = this;
+    const step = { arrowleft: -1, arrowup: -1, arrowright: 1, arrowdown: 1 }[key];
+    const zone = this.data.sides.flat().find(({ code }) => code.toLowerCase() === this.side + key);
+    const place = zone?.code ?? { x: "aside", backspace: "waiting", delete: "out" }[key];
+    this.side = key;
+    if (step) buttons.at((buttons.indexOf(tile) + step) % buttons.length).focus();
+    else if (key === "v") this.trigger("open", tile.value);
+    else if (place) {
+      const wasWaiting = tile.closest("[data-place=waiting]");
+      this.move(tile.value, place);
+      if (wasWaiting) this.board.querySelector("[data-place=waiting] button")?.focus();
+    } else if (!"rl".includes(key)) return;
+    event.preventDefault();
+    event.stopPropagation(); // R would make Streamlit run the page again.
+  }
+}
+
+export default function ({ data: [data], parentElement: root, setTriggerValue }) {
+  if (!boards.has(root)) boards.set(root, new Board(root));
+  boards.get(root).update(data, setTriggerValue);
+}
