@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lungline.core.errors import LunglineError
 from lungline.core.files import checksum
+from lungline.core.paths import SHIPPED_MODELS
 
 from .card import Card
 
@@ -31,7 +32,8 @@ class Bundle:
         if missing := [name for name in FILES if not (folder / name).is_file()]:
             raise BundleError(f"{folder} is not a model: it lacks {', '.join(missing)}.")
         try:
-            card = Card.from_json((folder / CARD).read_bytes())
+            read = Card.from_own_json if folder.parent == SHIPPED_MODELS else Card.from_json
+            card = read((folder / CARD).read_bytes())
         except (ValueError, TypeError, KeyError, LunglineError) as error:
             cause = str(error).rstrip(".")
             raise BundleError(f"{folder}: {CARD} cannot be read: {cause}.") from error

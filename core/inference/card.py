@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from lungline.core.clinical.findings import Finding, Scale
 from lungline.core.clinical.operating_point import OperatingPoint
 
-from .inputs import InputSpec
+from .inputs import InputSpec, Layout, Scaling
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -155,6 +155,29 @@ class Card:
     def to_json(self) -> str:
         fields = {"format": FORMAT, **asdict(self), "trained_on": sorted(self.trained_on)}
         return json.dumps(fields, indent=1, ensure_ascii=False) + "\n"
+
+    @classmethod
+    def from_own_json(cls, text: str | bytes) -> "Card":
+        """A shipped card, unchecked: loading pydantic would add a tenth to scoring one clip."""
+        card = json.loads(text)
+        del card["format"]
+
+        def head(fields: dict[str, Any]) -> Head:
+            return Head(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+
+        spec, outputs = card["input"], card.get("outputs", {})
+        card |= {name: tuple(value) for name, value in card.items() if isinstance(value, list)}
+        card |= {
+            "input": InputSpec(
+                **spec | {"layout": Layout(spec["layout"]), "scaling": Scaling(spec["scaling"])}
+            ),
+            "head": head(card["head"]),
+            "outputs": {k: Output(**v | {"head": head(v["head"])}) for k, v in outputs.items()},
+            "also": tuple(map(Task, card.get("also", ()))),
+            "figures": tuple(Figure(**figure) for figure in card["figures"]),
+            "trained_on": frozenset(card["trained_on"]),
+        }
+        return cls(**card)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Card":

@@ -21,7 +21,7 @@ def colour_share(pixels: np.ndarray, beam: Beam) -> float:
     away. What remains is counted only in blobs, which leaves out calipers and lettering.
     """
     points, inside = _grid(beam)
-    sample = cv2.remap(pixels, *points, cv2.INTER_NEAREST)
+    sample = pixels.reshape(-1, 3).take(points, axis=0)
     red, green, blue = cv2.split(sample)
     spread = cv2.max(cv2.absdiff(red, green), cv2.absdiff(blue, green))
     vivid = (spread > MIN_STRAY) & inside
@@ -40,10 +40,11 @@ def colour_share(pixels: np.ndarray, beam: Beam) -> float:
 
 
 @lru_cache(maxsize=16)
-def _grid(beam: Beam) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
-    """Evenly spaced picture points over the beam's bounds, and which of them lie in it."""
+def _grid(beam: Beam) -> tuple[np.ndarray, np.ndarray]:
+    """Evenly spaced pixels, by number, over the beam's bounds, and which of them lie in it."""
     outline = beam.outline()
     (x0, y0), (x1, y1) = outline.min(axis=0), outline.max(axis=0)
     steps = (np.arange(GRID) + 0.5) / GRID
     x, y = np.meshgrid(x0 + steps * (x1 - x0), y0 + steps * (y1 - y0))
-    return ((x - 0.5).astype(np.float32), (y - 0.5).astype(np.float32)), beam.contains(x, y)
+    pixels = np.ravel_multi_index((y.astype(int), x.astype(int)), beam.size[::-1], mode="clip")
+    return pixels, beam.contains(x, y)

@@ -74,7 +74,8 @@ class Models:
 
     @cached_property
     def view_check(self) -> ViewCheck | None:
-        return ViewCheck(self.view) if self.view else None
+        loaded = (each.network for each in self.classifiers if each.bundle is self.view)
+        return ViewCheck(self.view, next(loaded, None)) if self.view else None
 
     @cached_property
     def area_network(self) -> Network | None:

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from lungline.core.media.beam import Beam
@@ -60,9 +61,9 @@ def rule_out(pixels: np.ndarray, beam: Beam | None) -> View | None:
 class ViewCheck:
     """The rules and the network. The card's `limits` are the log-odds at which it refuses."""
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, network: Network | None = None) -> None:
         self._input = bundle.card.input
-        self._network = Network(bundle)
+        self._network = network or Network(bundle)
         try:
             self._limits = _limits_from(bundle.card.settings["limits"])
         except (KeyError, TypeError, ValueError) as error:
@@ -80,11 +81,12 @@ class ViewCheck:
         seen: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> ViewEvidence:
         """`seen` is the frame's sample and view logits, if the network has already read it."""
-        ruled = rule_out(pixels, beam)
-        if beam is None or ruled is not None:
-            return ViewEvidence(ruled)
+        if beam is None:
+            return ViewEvidence(rule_out(pixels, beam))
         sample = seen[0] if seen else self._input.sample(pixels, beam)
-        if sample.max() < BLANK_CONTRAST:
+        # A beam with contrast is in no blank picture, and is much quicker to tell.
+        is_flat = cv2.meanStdDev(sample, mask=sample)[1].item() < BLANK_CONTRAST
+        if is_flat and (sample.max() < BLANK_CONTRAST or is_blank(pixels)):
             return ViewEvidence(View.BLANK)
         logits = seen[1] if seen else self._network(self._input.scale(sample))["views"]
         margins = logits[1:] - logits[0] - self._limits
@@ -122,6 +124,7 @@ class ViewSmoother:
         self._doppler_until_s = -np.inf
         self._layout: np.ndarray | None = None
         self._graphics = False
+        self._undoubted = 0  # How many frames in a row have been past no limit.
 
     def push(self, reading: ViewEvidence, time_s: float, *, repeat: bool = False) -> View:
         if reading.margins is None:
@@ -138,6 +141,7 @@ class ViewSmoother:
         while len(self._recent) > 2 and self._recent[0][0] < time_s - SMOOTHING_S:
             self._recent.popleft()
         self._recent.append((time_s, margins))
+        self._undoubted = self._undoubted + 1 if max(margins.tolist()) <= 0 else 0
         if self._graphics:
             return REFUSALS[int(margins.argmax())]
         return self._judge(time_s <= self._doppler_until_s)
@@ -152,6 +156,9 @@ class ViewSmoother:
             self._graphics = is_graphics(sample, erased)
 
     def _judge(self, doppler: bool) -> View:
+        # Nearly always every frame is of lung, and there is nothing to weigh.
+        if self._undoubted >= len(self._recent):
+            return View.COLOUR_DOPPLER if doppler else View.LUNG
         past = np.array([margins for _, margins in self._recent])
         votes = past.clip(-MAX_SAY, MAX_SAY).mean(axis=0)
         # Two frames in a row that leave no doubt do not wait for the average to catch up.
