@@ -48,6 +48,7 @@ class Explainer:
         self._logit = chest.PARTS.index(finding) if is_chest else PRESENT
         self._input = bundle.card.input
         self._model = load_keras(bundle)
+        self._channels = min(SCORE_CAM_CHANNELS, self._model.get_layer("features").output.shape[-1])
         self._lock = Lock()
         keras.config.disable_interactive_logging()  # Score-CAM would print progress bars.
 
@@ -80,7 +81,7 @@ class Explainer:
                     score, image, **layer
                 ),
                 Method.SCORE_CAM: Scorecam(self._model, clone=False)(
-                    score, image, max_N=SCORE_CAM_CHANNELS, **layer
+                    score, image, max_N=self._channels, **layer
                 ),
                 Method.SALIENCY: Saliency(self._model, clone=False)(score, image),
             }
