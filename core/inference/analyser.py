@@ -1,9 +1,9 @@
 """Frames in, results out. Clip review, live mode, scoring and evaluation all run this."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -19,6 +19,7 @@ from lungline.core.media.clip import Clip, open_clip
 from lungline.core.media.frame import Frame
 
 from .analysis import Analysis, FrameResult
+from .classifier import FrameEvidence
 from .detector import MIN_FRAME_PROBABILITY
 from .feed import Feed, Samples
 from .marks import MarkEraser
@@ -37,6 +38,8 @@ Scored = dict[int, tuple[FrameResult, ViewEvidence]]
 # Frames handed to a worker thread at a time: enough to hide the handover, few enough to hold.
 CHUNK = 8
 THREADS = 2
+# Enough for decoding to go on while the beam is being found.
+CHUNKS_AHEAD = 3
 
 
 class StreamAnalyser:
@@ -71,15 +74,17 @@ class StreamAnalyser:
     def flush(self) -> list[FrameResult]:
         return self._settle(self._score(self._sample(self._tracker.flush())))
 
-    def run(self, frames: Iterable[Frame], threads: int = THREADS) -> Iterator[FrameResult]:
+    def run(
+        self, frames: Iterable[Frame], threads: int = THREADS
+    ) -> Generator[FrameResult, None, None]:
         """The same results as `push` and `flush`, with the networks running beside decoding."""
         if threads < 2:
             for chunk in self._chunks(frames):
                 yield from self._settle(self._score(chunk))
             return
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(threads) as pool, closing(_read_ahead(frames)) as decoded:
             waiting: deque[Future[list[Scored]]] = deque()
-            for chunk in self._chunks(frames):
+            for chunk in self._chunks(decoded):
                 waiting.append(pool.submit(self._score, chunk))
                 if len(waiting) > 2 * threads:
                     yield from self._settle(waiting.popleft().result())
@@ -91,25 +96,35 @@ class StreamAnalyser:
         while chunk := self._sample(islice(tracked, CHUNK)):
             yield chunk
 
+    # Each step goes through a whole chunk before the next begins. A network empties the processor's
+    # cache, and the small steps around it take three times as long from cold.
+
     def _sample(self, tracked: Iterable[Tracked]) -> list[Sampled]:
+        clean = [
+            {n: (self._erasers[n].erase(frame, panes.get(n)), panes.get(n)) for n in panes or [0]}
+            for frame, panes in list(tracked)
+        ]
         return [
-            {place: self._sample_pane(frame, panes.get(place), place) for place in panes or [0]}
-            for frame, panes in tracked
+            {n: (*pane, self._feeds[n].push(*pane)) for n, pane in panes.items()} for panes in clean
         ]
 
-    def _sample_pane(
-        self, frame: Frame, beam: Beam | None, place: int
-    ) -> tuple[Frame, Beam | None, Samples]:
-        frame = self._erasers[place].erase(frame, beam)
-        return frame, beam, self._feeds[place].push(frame, beam)
-
     def _score(self, chunk: list[Sampled]) -> list[Scored]:
-        return [{place: self._score_frame(*s) for place, s in panes.items()} for panes in chunk]
-
-    def _score_frame(
-        self, frame: Frame, beam: Beam | None, samples: Samples
-    ) -> tuple[FrameResult, ViewEvidence]:
         """All the work that depends on one frame alone, so that any thread may do it."""
+        scans = [(beam, samples) for each in chunk for _, beam, samples in each.values() if beam]
+        readings = [
+            iter(each.read_all([(each.input.scale(*s[each.input]), beam) for beam, s in scans]))
+            for each in self._classifiers
+        ]
+        return [{n: self._gather(*s, readings) for n, s in panes.items()} for panes in chunk]
+
+    def _gather(
+        self,
+        frame: Frame,
+        beam: Beam | None,
+        samples: Samples,
+        readings: list[Iterator[FrameEvidence]],
+    ) -> tuple[FrameResult, ViewEvidence]:
+        """A scan's result, from the next of each classifier's `readings`."""
         timing = (frame.index, frame.time_s, frame.repeat, frame.after_gap)
         if beam is None:
             return FrameResult(*timing, beam, View.NO_BEAM), self._read_view(frame, beam)
@@ -118,12 +133,10 @@ class StreamAnalyser:
         lines = viewed = None
         find_boxes = partial(self._detector.detect, frame.pixels, beam) if self._detector else None
         draw: Callable[[int], tuple[Detection, ...]] | None = find_boxes
-        for classifier in self._classifiers:
-            sample, recent = samples[classifier.input]
-            seen = classifier.read(classifier.input.scale(sample, recent), beam)
+        for classifier, seen in zip(self._classifiers, map(next, readings), strict=True):
             p, maps, draw = p | seen.p, maps | seen.maps, draw or seen.boxes
             lines = lines if seen.lines is None else seen.lines
-            viewed = viewed if seen.views is None else (sample, seen.views)
+            viewed = viewed if seen.views is None else (samples[classifier.input][0], seen.views)
         suspected = any(f.overlay is Overlay.BOXES and p[f] >= MIN_FRAME_PROBABILITY for f in p)
         boxes = draw(frame.index) if draw and suspected and self._boxes else ()
         result = FrameResult(*timing, beam, View.LUNG, p, maps, lines, boxes)
@@ -151,6 +164,18 @@ class StreamAnalyser:
         return replace(result, view=view)
 
 
+def _read_ahead(frames: Iterable[Frame]) -> Generator[Frame, None, None]:
+    """The frames, decoded on a thread that has stopped by the time this is closed."""
+    source, reader = iter(frames), ThreadPoolExecutor(1)
+    try:
+        ahead = deque(reader.submit(list, islice(source, CHUNK)) for _ in range(CHUNKS_AHEAD))
+        while chunk := ahead.popleft().result():
+            ahead.append(reader.submit(list, islice(source, CHUNK)))
+            yield from chunk
+    finally:
+        reader.shutdown(cancel_futures=True)
+
+
 def analyse_frames(
     frames: Iterable[Frame],
     models: Models | None = None,
@@ -165,10 +190,12 @@ def analyse_frames(
     """Analyse frames from any source. `progress` is told how many are done."""
     models = models or shipped_models()
     results = []
-    for result in StreamAnalyser(models, beam, boxes, region).run(frames, threads):
-        results.append(result)
-        if progress and len(results) % (4 * CHUNK) == 0:
-            progress(len(results))
+    # If `progress` raises, decoding must have stopped before the caller closes the file.
+    with closing(StreamAnalyser(models, beam, boxes, region).run(frames, threads)) as scored:
+        for result in scored:
+            results.append(result)
+            if progress and len(results) % (4 * CHUNK) == 0:
+                progress(len(results))
     return Analysis.from_results(results, models.versions, fps=fps, covers=models.covers)
 
 

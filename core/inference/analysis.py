@@ -5,6 +5,7 @@ import json
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ class Analysis:
         """
 
         def column(name: str, dtype: type) -> np.ndarray:
-            return np.array([getattr(result, name) for result in results], dtype)
+            return np.fromiter(map(attrgetter(name), results), dtype, len(results))
 
         def stacked(arrays: list[np.ndarray | None], *empty: int) -> np.ndarray:
             blank = np.zeros(next((a.shape for a in arrays if a is not None), empty), np.uint8)

@@ -163,7 +163,7 @@ class Card:
         del card["format"]
 
         def head(fields: dict[str, Any]) -> Head:
-            return Head(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+            return Head(**fields | {k: tuple(fields[k]) for k in ("sharpness", "full_heat")})
 
         spec, outputs = card["input"], card.get("outputs", {})
         card |= {name: tuple(value) for name, value in card.items() if isinstance(value, list)}

@@ -5,7 +5,7 @@ part's logit pools its map so that the cells' gradients sum to one. So max(E, 0)
 Grad-CAM, as in `classifier`. A cell is more likely than not to hold the part where E passes `EVEN`.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -133,13 +133,32 @@ class ChestClassifier(Classifier):
 
     def look(self, image: np.ndarray) -> ChestFrame:
         """`image` is the frame as `self.input` samples and scales it."""
-        order = brighter_side_first(image)
-        outputs = self.network(image[:, order])
-        evidence = np.ascontiguousarray(outputs["evidence"][:, order].transpose(2, 0, 1))
-        return ChestFrame(evidence, outputs["lines"].reshape(-1, 2)[order], outputs["views"])
+        return self._look_at_all([image])[0]
 
     def read(self, image: np.ndarray, beam: Beam) -> FrameEvidence:
-        frame = self.look(image)
+        return self._evidence(self.look(image), beam)
+
+    def read_all(self, scans: Sequence[tuple[np.ndarray, Beam]]) -> list[FrameEvidence]:
+        frames = self._look_at_all([image for image, _ in scans])
+        return [self._evidence(frame, beam) for frame, (_, beam) in zip(frames, scans, strict=True)]
+
+    def _look_at_all(self, images: Sequence[np.ndarray]) -> list[ChestFrame]:
+        """The passes follow one another, so that the weights stay in the processor's cache."""
+        orders = [brighter_side_first(image) for image in images]
+        turned = [
+            image if order.step > 0 else cv2.flip(image, 1)
+            for image, order in zip(images, orders, strict=True)
+        ]
+        return [
+            ChestFrame(
+                np.ascontiguousarray(outputs["evidence"][:, order].transpose(2, 0, 1)),
+                outputs["lines"].reshape(-1, 2)[order],
+                outputs["views"],
+            )
+            for outputs, order in zip(list(map(self.network, turned)), orders, strict=True)
+        ]
+
+    def _evidence(self, frame: ChestFrame, beam: Beam) -> FrameEvidence:
         return FrameEvidence(
             {finding: frame.probability(finding, head) for finding, head in self._outputs.items()},
             {name: frame.heatmap(part) for name, part in self._maps.items()},

@@ -6,7 +6,7 @@ weights (the mean of ∂logit/∂Fₖ) are wₖ/N, and Grad-CAM is max(E, 0)/N. 
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +66,9 @@ class Classifier:
         self._has_lines = any(finding.overlay is Overlay.LINES for finding, *_ in self._heads)
         if {self.network.shapes.get(name, ())[2:] for _, name, *_ in self._heads} != {(2,)}:
             raise BundleError(f"{bundle.folder}: its network is not a frame classifier.")
+
+    def read_all(self, scans: Sequence[tuple[np.ndarray, Beam]]) -> list[FrameEvidence]:
+        return [self.read(*scan) for scan in scans]
 
     def read(self, image: np.ndarray, beam: Beam) -> FrameEvidence:
         """`image` is the frame as `self.input` samples and scales it."""

@@ -32,7 +32,7 @@ class Models:
 
     def __init__(self, *bundles: Bundle) -> None:
         self._by_task = {task: bundle for bundle in bundles for task in bundle.card.tasks}
-        self.bundles = tuple(bundle for bundle in bundles if self.tasks_of(bundle))
+        self.bundles = tuple({id(b): b for b in bundles if self.tasks_of(b)}.values())
         self._outputs = {
             finding.declare(): output
             for bundle in self.bundles

@@ -1,3 +1,5 @@
+import itertools
+import threading
 from dataclasses import fields, replace
 
 import numpy as np
@@ -81,7 +83,9 @@ def test_pushing_frames_one_by_one_equals_the_threaded_path(frames, with_lines):
     models = shipped_models()
     analyser = StreamAnalyser(models)
     results = [result for frame in frames for result in analyser.push(frame)] + analyser.flush()
-    assert_same(Analysis.from_results(results, models.versions, fps=20), with_lines)
+    assert_same(
+        Analysis.from_results(results, models.versions, fps=20, covers=models.covers), with_lines
+    )
 
 
 def test_an_analysis_survives_storage_and_cannot_be_changed(with_lines):
@@ -117,3 +121,17 @@ def test_a_real_b_line_clip_is_called(public_data):
 
 def test_core_never_imports_streamlit():
     assert not [p for p in (ROOT / "core").rglob("*.py") if "import streamlit" in p.read_text()]
+
+
+def test_no_frame_is_read_once_an_analysis_has_been_stopped(frames):
+    read = []
+
+    def stop(done):
+        raise KeyboardInterrupt
+
+    endless = (read.append(frame) or frame for frame in itertools.cycle(frames))
+    before = threading.enumerate()
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        analyse_frames(endless, progress=stop)
+    assert stopped.traceback and set(threading.enumerate()) <= set(before)
+    assert len(read) < 150
