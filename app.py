@@ -14,7 +14,8 @@ if "lungline" not in sys.modules:
     sys.modules["lungline"] = module_from_spec(spec)
     spec.loader.exec_module(sys.modules["lungline"])
 
-from lungline.pages.components.server import options, warm_up  # noqa: E402
+from lungline.core.clinical.roles import Role  # noqa: E402
+from lungline.pages.components.server import options, sign_in, warm_up  # noqa: E402
 
 PAGES = {
     "review": "play_circle",
@@ -25,13 +26,20 @@ PAGES = {
     "learn": "school",
     "models": "neurology",
 }
+# The library's door would refuse these roles nearly everything on the other pages.
+PAGES_OF_ROLE: dict[Role | None, set[str]] = {
+    Role.RESEARCHER: set(PAGES) - {"live", "exam"},
+    Role.LEARNER: {"learn"},
+}
 
 
 def main() -> None:
     folder = ROOT / "pages"
+    role = sign_in.role_of(st.user) if sign_in.is_configured() else None
     pages = [
         st.Page(folder / f"{name}.py", title=name.title(), icon=f":material/{icon}:")
         for name, icon in PAGES.items()
+        if name in PAGES_OF_ROLE.get(role, PAGES)
     ]
     # With no icon set first, the browser would fetch the page's own from Google for the tab.
     st.set_page_config(page_icon=str(folder / "components" / "common" / "icon.svg"))

@@ -2,11 +2,14 @@
 
 import streamlit as st
 
+from lungline.core.clinical.roles import Role
 from lungline.pages.components.common.page import page
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.library.activity import activity
 from lungline.pages.components.library.adding import adding_tab
 from lungline.pages.components.library.agreement import agreement_tab
+from lungline.pages.components.library.audit import audit_tab
+from lungline.pages.components.library.bin import bin_tab
 from lungline.pages.components.library.clips import clips_tab
 from lungline.pages.components.library.exams import exams_tab, operators_tab
 from lungline.pages.components.library.labels import labels_tab
@@ -20,16 +23,26 @@ TABS = {
     "Reader agreement": agreement_tab,
     "Operators": operators_tab,
     "Patients and readers": people_tab,
+    "Bin": bin_tab,
+    "Audit trail": audit_tab,
+}
+# The door would refuse these roles what the other tabs show.
+TABS_OF_ROLE = {
+    Role.CLINICIAN: [name for name in TABS if name != "Audit trail"],
+    Role.RESEARCHER: ["Clips", "Labels", "Reader agreement"],
 }
 
 with page("Library"):
     with st.container():
         activity()
-    has_exams = bool(door().exams.all(limit=1))
-    if not (has_exams or door().clips.count()):
+    me = door().me
+    names = TABS_OF_ROLE.get(me.role or Role.LEARNER, list(TABS))
+    has_exams = "Exams" in names and bool(door().exams.all(limit=1))
+    if not (has_exams or door().clips.count() or (not me.nameless and door().bin.all())):
         if not door().intake.pending():
             st.info("The library is empty. Add your own clips, or start with the public ones.")
-        adding_tab()
+        if "Add clips" in names:
+            adding_tab()
     else:
         # It opens on the exams, and goes to them when an import makes the first one.
         state = st.session_state
@@ -37,8 +50,8 @@ with page("Library"):
         if state.pop("library_show_clips", False) or is_first_exam or "library_tab" not in state:
             state["library_tab"] = "Exams" if has_exams else "Clips"
         state["library_had_exams"] = has_exams
-        tabs = st.tabs(list(TABS), key="library_tab", on_change="rerun")
-        for tab, draw in zip(tabs, TABS.values(), strict=True):
+        tabs = st.tabs(names, key="library_tab", on_change="rerun")
+        for tab, name in zip(tabs, names, strict=True):
             if tab.open:
                 with tab:
-                    draw()
+                    TABS[name]()

@@ -19,6 +19,7 @@ from lungline.core.workflows.download import (
 )
 
 from . import labels, people
+from .bin import bin_, retention
 from .console import fail_on, printable, progress_bar
 
 _EXISTING = click.Path(exists=True, path_type=Path)
@@ -94,7 +95,7 @@ def import_(paths: tuple[Path, ...], analyse: bool) -> None:
 
 for each in (labels.apply, labels.undo, labels.export, labels.reference):
     command.add_command(each)
-for each in (people.readers, people.patients):
+for each in (people.readers, people.patients, bin_, retention):
     command.add_command(each)
 
 

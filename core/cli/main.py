@@ -19,6 +19,9 @@ COMMANDS = [
     "receive",
     "send",
     "pacs",
+    "backup",
+    "restore",
+    "audit",
 ]
 
 

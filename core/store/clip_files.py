@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
-from .database import Database, DiskFullError, storage_errors
+from .database import Database, DiskFullError, StoreError, storage_errors
 from .label_imports import forget_empty
 from .old_copies import discard_copies
 from .patients import forget_unused
@@ -44,7 +44,10 @@ class ClipFiles:
             return
         # Files move in under the write lock too, so none can be caught half way.
         with self._database.write() as db:
-            orphans = "SELECT file FROM loose_files WHERE file NOT IN (SELECT file FROM clips)"
+            orphans = (
+                "SELECT file FROM loose_files"
+                " EXCEPT SELECT file FROM clips EXCEPT SELECT file FROM binned_files"
+            )
             for (file,) in db.execute(orphans).fetchall():
                 self._remove(file)
             db.execute("DELETE FROM loose_files")
@@ -58,12 +61,22 @@ class ClipFiles:
         try:
             self._delete_rows(ids)
         except DiskFullError:
+            if self._database.keeps_deleted:
+                raise
             # A clip's own files make the room for its rows to go, one clip at a time.
             with self._database.reserve_freed():
                 for each in ids:
                     for (file,) in self._database.rows("SELECT file FROM clips WHERE id = ?", each):
                         self._remove(file)
                     self._delete_rows([each])
+
+    def remove_binned(self, item: int) -> None:
+        query = (
+            "SELECT file FROM binned_files WHERE item = ?1 EXCEPT SELECT file FROM clips"
+            " EXCEPT SELECT file FROM binned_files WHERE item <> ?1"
+        )
+        for (file,) in self._database.rows(query, (item,)):
+            self._remove(file)
 
     def _delete_rows(self, ids: list[tuple[str]]) -> None:
         with self._database.write() as db:
@@ -82,7 +95,27 @@ class ClipFiles:
         shutil.rmtree(self._derived / Path(file).stem, ignore_errors=True)
 
 
-def write_private(source: BinaryIO, path: Path) -> None:
+def refuse_if_forgotten(database: Path, home: Path) -> None:
+    """Clips beside a database that knows of none are a loss to report, not an empty library."""
+    stored = next((home / "clips").glob("[0-9a-f]" * 64 + "*"), None)
+    if stored is None:
+        return
+    if database.exists():
+        with Database(database).read() as db:
+            tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+            known = (f"SELECT 1 FROM {name}" for name in tables & {"clips", "loose_files", "bin"})
+            # Another process may have erased the last clip in the meantime.
+            if any(db.execute(query).fetchone() for query in known) or not stored.exists():
+                return
+    raise StoreError(
+        f"{stored.parent} holds clips, but the library's database, {database.name}, is "
+        f"{'empty' if database.exists() else 'missing'}. Nothing was changed. Put that file back, "
+        "or run `lungline restore` on a backup. To start afresh without the readings and exams, "
+        "move the clips folder elsewhere and import it."
+    )
+
+
+def write_private(source: IO[bytes], path: Path) -> None:
     """Stream into a new file that only the user can read, and wait until it is on the disk."""
     with storage_errors():
         path.touch(mode=0o600)

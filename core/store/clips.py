@@ -115,7 +115,7 @@ class Clips:
                 owner = patient or named_in(study) or (public and public.patient)
                 patient = register(db, owner) if owner else None
                 size, added_at = staged.stat().st_size, now().isoformat()
-                title = _free_name(db, name)
+                title = free_name(db, name)
                 db.execute(
                     "INSERT INTO clips (id, file, name, patient, size, simulated, added_at, origin)"
                     " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -271,7 +271,7 @@ def _suffix(name: str) -> str:
     return match.group() if match else ""
 
 
-def _free_name(db: sqlite3.Connection, name: str) -> str:
+def free_name(db: sqlite3.Connection, name: str) -> str:
     """The name with its folders, which often say whose it is, and a number if that is taken."""
     numbered = (f"{name} ({copy})" for copy in itertools.count(2))
     return next(

@@ -2,8 +2,9 @@
 
 import errno
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from lungline.core.clinical.names import name_key
 from lungline.core.errors import LunglineError
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+Keeper = Callable[[sqlite3.Connection], AbstractContextManager[None]]
 
+DATABASE = "library.sqlite3"
 RESERVE = "reserve"
 
 _WAIT_FOR_LOCK_S = 60
@@ -20,6 +23,8 @@ _RESERVE_BYTES = 2**20
 _DISK_FULL = "The disk is full. Everything saved before is safe; free some space and try again."
 _NOT_WRITTEN = "The library could not be written to. Its disk or your quota may be full."
 _READ_ONLY = "The library is read-only, so nothing can be saved or deleted. You can still look."
+
+_keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
 
 
 class StoreError(LunglineError):
@@ -59,8 +64,22 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
         """All of the block is saved, or none of it. Writers take turns."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+        keeper = _keeper.get()
+        with self._transaction("BEGIN IMMEDIATE") as db, keeper(db) if keeper else nullcontext():
+            yield db
+
+    @contextmanager
+    def keeping_deleted(self, keeper: Keeper) -> Iterator[None]:
+        """Put `keeper` around each of this thread's writes in the block, as the bin does."""
+        before = _keeper.set(keeper)
+        try:
+            yield
+        finally:
+            _keeper.reset(before)
+
+    @property
+    def keeps_deleted(self) -> bool:
+        return _keeper.get() is not None
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
         with self.read() as connection:

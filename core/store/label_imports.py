@@ -92,6 +92,8 @@ def forget_empty(db: sqlite3.Connection) -> None:
         "DELETE FROM label_imports WHERE NOT EXISTS"
         " (SELECT 1 FROM readings WHERE import_id = label_imports.id) AND NOT EXISTS"
         " (SELECT 1 FROM label_import_changes WHERE import_id = label_imports.id)"
+        " AND id NOT IN (SELECT coalesce(json_extract(row, '$.import_id'), 0) FROM bin_rows"
+        " WHERE source IN ('readings', 'label_import_changes'))"
     )
 
 

@@ -12,11 +12,14 @@ from lungline.core.inference.analyser import Progress
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
 
+from .accounts import Accounts
 from .analyses import Analyses
-from .clip_files import ClipFiles
+from .audit import FOLDER, AuditTrail
+from .bin import Bin
+from .clip_files import ClipFiles, refuse_if_forgotten
 from .clips import ClipRecord, Clips
 from .corrections import Corrections
-from .database import Database, StoreError, storage_errors
+from .database import DATABASE, Database, StoreError, storage_errors
 from .exam_list import ExamList
 from .exams import Exams
 from .exchange import Exchange
@@ -30,11 +33,11 @@ from .patients import Patients
 from .presets import Preset, Presets
 from .readers import Readers
 from .readings import Readings
+from .restore import finish_restoring
+from .retention import remove_what_is_due
 from .scratch import Scratch
 from .settings import StoredSettings
 from .traces import Traces
-
-DATABASE = "library.sqlite3"
 
 
 class PointInUse(NamedTuple):
@@ -55,10 +58,13 @@ class Library:
 
     def __init__(self, home: Path) -> None:
         self.home = home
+        refuse_if_forgotten(home / DATABASE, home)
         self.database = Database(home / DATABASE)
         migrate(self.database)
         self.scratch = Scratch(home / "scratch")
         self.files = ClipFiles(self.database, home)
+        self.audit = AuditTrail(home / FOLDER)
+        self.bin = Bin(self.database, self.files)
         self.settings = StoredSettings(self.database)
         self.clips = Clips(self.database, self.files, self.scratch)
         self.imports = Imports(self.database, self.clips, self.scratch, home)
@@ -67,6 +73,7 @@ class Library:
         self.traces = Traces(self.database)
         self.readings = Readings(self.database)
         self.exposures = Exposures(self.database)
+        self.accounts = Accounts(self.database)
         self.readers = Readers(self.database)
         self.label_imports = LabelImports(self.database)
         self.patients = Patients(self.database)
@@ -82,6 +89,7 @@ class Library:
         with storage_errors():
             home = home.absolute() if home else paths.home()
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            finish_restoring(home)
             library = cls(home)
         # A disk that cannot be written to can still be looked at.
         with suppress(StoreError, OSError):
@@ -90,6 +98,7 @@ class Library:
             library.imports.sweep()
             library.database.keep_reserve()
             discard_copies(library.database, DAYS_KEPT)
+            remove_what_is_due(library)
         return library
 
     def for_user(self, user: str) -> "Library":

@@ -38,6 +38,13 @@ class Patients:
             raise LunglineError(f"There is no patient “{text}”.")
         return patient
 
+    def filed_under(self, label: str) -> list[str]:
+        """The ids of their exams and clips."""
+        query = (
+            "SELECT id FROM exams WHERE patient = ?1 UNION SELECT id FROM clips WHERE patient = ?1"
+        )
+        return [each for (each,) in self._database.rows(query, (label,))]
+
     def edit(self, seen: Patient, new: Patient) -> str:
         """Correct a record, for all its clips and exams, and return its label."""
         checked_name(new.id, _NEEDS_ID)

@@ -30,6 +30,10 @@ class Scratch:
         finally:
             _remove(folder, lock)
 
+    def is_in_use(self) -> bool:
+        self.sweep()
+        return any(map(Path.is_dir, self._root.iterdir()))
+
     def sweep(self) -> None:
         """Remove the folders whose owners are gone."""
         for folder in filter(Path.is_dir, self._root.iterdir()):

@@ -7,7 +7,7 @@ work on it at once: each job is claimed first.
 import logging
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from lungline.core.errors import LunglineError
 from lungline.core.inference.bundle import BundleError
@@ -16,11 +16,14 @@ from lungline.core.pacs.courier import Courier
 from lungline.core.store.claims import ClaimedError
 from lungline.core.store.database import StoreError
 from lungline.core.store.library import Library
+from lungline.core.store.retention import remove_what_is_due
+from lungline.core.store.scratch import Scratch
 
 PAUSED = "jobs.paused"
 
 _LOOK_EVERY_S = 1
 _RETRY_AFTER_S = 30
+_KEEP_HOUSE_EVERY_S = 600
 # Some file systems time a write only to two seconds, so a second one may not show.
 _SETTLED_NS = 3e9
 
@@ -39,6 +42,7 @@ class Worker:
 
     def start(self) -> None:
         threading.Thread(target=self._watch, name="library", daemon=True).start()
+        threading.Thread(target=self._keep_house, name="housekeeping", daemon=True).start()
         Courier(self._library).start()
 
     def wake(self) -> None:
@@ -69,6 +73,16 @@ class Worker:
     def _check_pause(self, *_: object) -> None:
         if self._is_paused():
             raise _InterruptedError
+
+    def _keep_house(self) -> None:
+        with ExitStack() as held:
+            with suppress(StoreError, OSError):  # This tells a restore that the library is in use.
+                held.enter_context(Scratch(self._library.home / "running").folder())
+            while True:
+                time.sleep(_KEEP_HOUSE_EVERY_S)
+                self._library.audit.flush()
+                with suppress(LunglineError):
+                    remove_what_is_due(self._library)
 
     def _watch(self) -> None:
         finished_at = None

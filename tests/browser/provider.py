@@ -1,4 +1,7 @@
-"""The smallest OpenID Connect provider: it signs in whatever address is typed."""
+"""The smallest OpenID Connect provider: it signs in whatever address is typed.
+
+It says that the address is verified, unless that begins with "unverified".
+"""
 
 import json
 import sys
@@ -47,6 +50,8 @@ class Provider(BaseHTTPRequestHandler):
         grant, now = grants[form["code"]], int(time.time())
         claims = {"iss": ISSUER, "aud": grant["client_id"], "iat": now, "exp": now + 600}
         claims |= {"sub": grant["email"], "email": grant["email"], "nonce": grant["nonce"]}
+        if not grant["email"].startswith("unverified"):
+            claims["email_verified"] = True
         token = jwt.encode({"alg": "RS256", "kid": KEY.kid}, claims, KEY)
         self.answer(json.dumps({"access_token": "-", "token_type": "Bearer", "id_token": token}))
 

@@ -121,9 +121,19 @@ def test_a_folder_and_uploads_are_imported_labelled_exported_and_deleted(
     page.get_by_role("tab", name="Clips", exact=True).click()
     page.get_by_label(f"Select {MARKUP}").check()
     button(page, "Delete").click()
+    expect(page.get_by_role("dialog").get_by_role("cell").first).to_have_text(MARKUP)
     button(page, "Delete 1 clip").click()
     expect(names(page)).to_have_text(["a.png (2)", "a.png"])
+
+    page.get_by_role("tab", name="Bin").click()
+    button(page, "Erase now").click()
+    button(page, "Erase for good").click()
+    expect(page.get_by_text("The bin is empty")).to_be_visible()
     assert not (library.files.folder / row["file"]).exists()
+    page.get_by_role("tab", name="Audit trail").click()
+    button(page, "Check for tampering").click()
+    expect(page.get_by_text("The audit trail is unbroken")).to_be_visible()
+    expect(page.get_by_role("cell", name="bin.erase")).to_be_visible()
 
 
 def test_the_worklist_pages_filters_and_shows_two_readers_kappa(app, library, page):

@@ -27,6 +27,10 @@ client_id = "lungline"
 client_secret = "secret"
 server_metadata_url = "{provider.ISSUER}/.well-known/openid-configuration"
 allowed_emails = ["*@ward.test"]
+[roles]
+administrator = ["ada@ward.test"]
+researcher = ["*@lab.test"]
+learner = ["*@school.test"]
 """
 
 
@@ -103,21 +107,43 @@ def test_a_direct_link_asks_for_sign_in_and_then_opens(visit):
         page.get_by_test_id("stDownloadButton").first.get_by_role("button").click()
     media = download.value.url
     assert "/media/" in media
-    assert (status(page, media), status(stranger, media)) == (200, 401)
+    learner = visit("/learn", "lee@school.test")
+    settle(learner)
+    assert [status(each, media) for each in (page, learner, stranger)] == [200, 403, 401]
     assert status(stranger, "/_stcore/upload_file/session/file", "PUT") == 401
     connect = """() => new Promise(done => Object.assign(
         new WebSocket(`ws://${location.host}/_stcore/stream`),
         {onopen: () => done("open"), onerror: () => done("refused")}))"""
     assert (page.evaluate(connect), stranger.evaluate(connect)) == ("open", "refused")
 
+    other_tab = page.context.new_page()
+    other_tab.goto(f"{URL}/library")
+    settle(other_tab)
     page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+    for each in (page, other_tab):
+        expect(each.get_by_role("link", name="Sign in")).to_be_visible()
     assert status(page, "/library") == 401
 
 
-def test_an_account_that_is_not_on_the_list_is_turned_away(visit):
-    page = visit("/", "eve@other.test")
-    expect(page.get_by_text("This account may not use the app")).to_be_visible()
+@pytest.mark.parametrize("email", ["eve@other.test", "unverified@ward.test"])
+def test_an_account_that_is_not_on_the_list_is_turned_away(visit, email):
+    expect(visit("/", email).get_by_text("This account may not use the app")).to_be_visible()
+
+
+def test_a_researcher_gets_clips_under_codes_and_a_learner_gets_lessons(visit):
+    researcher = visit("/library", "rae@lab.test")
+    expect(researcher.locator("td.label")).to_have_text("B-lines")
+    for name in ("Library", "Review", "Tune", "Models"):
+        researcher.get_by_test_id("stTopNavLink").filter(has_text=name).click()
+        expect(researcher).to_have_title(f"{name} · Lungline")
+        settle(researcher)
+        expect(researcher.get_by_text("R1.mp4")).to_have_count(0)
+        expect(researcher.get_by_text("does not allow")).to_have_count(0)
+
+    learner = visit("/", "lee@school.test")
+    expect(learner).to_have_title("Learn · Lungline")
+    settle(learner)
+    expect(learner.get_by_text("does not allow")).to_have_count(0)
 
 
 def test_the_servers_folders_and_devices_are_out_of_reach(visit):

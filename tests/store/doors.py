@@ -15,6 +15,12 @@ def door_at(home, browser="first", name=None, blinded=None):
     return door
 
 
+def signed_in(role, name=None, subject=None):
+    name = name or f"{role}@ward.test"
+    visitor = Visitor(account=name, signed_in=True, identity=("us", subject or name), role=role)
+    return Door.open().for_visitor(visitor)
+
+
 def groups(door):
     public = (getattr(door, name) for name in dir(door) if not name.startswith("_"))
     return [each for each in public if not inspect.ismethod(each)]

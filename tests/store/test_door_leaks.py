@@ -10,6 +10,7 @@ import pytest
 from lungline.core.clinical.calls import Call
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.reading import Reading
+from lungline.core.clinical.roles import Role
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.cohort_sources import reference_cohort
@@ -21,12 +22,12 @@ from lungline.core.workflows.door.worklist import Query
 from lungline.core.workflows.library_cohort import library_cohort
 from lungline.core.workflows.teaching.examples import Example
 from lungline.core.workflows.teaching.lessons import Pick
-from tests.store.doors import door_at, has_seen, operations
+from tests.store.doors import door_at, has_seen, operations, signed_in
 from tests.store.made import BEAM, video
 
 SECRET = "Secret"
 # These take what another operation has already handed out.
-FOLLOW_UPS = {"opinion", "owns"}
+FOLLOW_UPS = {"opinion", "owns", "make"}
 
 
 @pytest.fixture
@@ -59,6 +60,7 @@ def arguments(library, models):
             "cohort": library_cohort(library, Finding.B_LINES, models),
             "pick": Pick.PRESENT,
             "prefer": (),
+            "days": 1,
         },
     }
 
@@ -99,6 +101,16 @@ def test_a_blinded_reader_is_handed_no_name_and_no_answer(library, arguments):
         assert not [each for each in objects if isinstance(each, str) and SECRET in each], name
         assert not list(filter(is_answer, objects)), name
     assert door.me.reads_blinded(arguments["clip_id"])
+
+
+@pytest.mark.parametrize("role", [Role.RESEARCHER, Role.LEARNER])
+def test_a_researcher_or_a_learner_is_handed_answers_but_no_name(library, arguments, role):
+    column = (arguments["clip_id"], "family", SECRET)
+    library.database.execute("INSERT INTO attributes VALUES (?, ?, ?)", column)
+    handed = dict(viewings(signed_in(role), arguments))
+    for name, objects in handed.items():
+        assert not [each for each in objects if isinstance(each, str) and SECRET in each], name
+    assert any(map(is_answer, handed["ClipAccess.view"]))
 
 
 def test_whoever_is_handed_an_answer_has_seen_it_and_nobody_is_handed_the_store(library, arguments):

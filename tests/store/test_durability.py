@@ -194,3 +194,17 @@ def test_a_full_database_says_so_and_keeps_what_was_saved(library, saved, monkey
             insert_readings(db, [Reading(saved.id, "Ben", note="long" * 100_000)])
         assert library.clips.count() == 1
     assert_only_saved_remains(library.home, saved)
+
+
+@pytest.mark.parametrize("loss", ["missing", "emptied", "made afresh"])
+def test_clips_without_their_database_are_never_opened_as_an_empty_library(
+    library, saved, loss, tmp_path
+):
+    path, fresh = library.database.path, Library.open(tmp_path / "other").database.path
+    path.unlink()
+    if loss != "missing":
+        path.write_bytes(b"" if loss == "emptied" else fresh.read_bytes())
+    before = stored_bytes(library.home)
+    with pytest.raises(StoreError, match=r"holds clips.*lungline restore"):
+        Library.open(library.home)
+    assert stored_bytes(library.home) == before

@@ -48,7 +48,15 @@ def on_a_small_disk(disk):
     door.exams.delete(exam)
     assert door.exams.all() == []
     fill(disk)
-    door.clips.delete([clips.pop(0), clips.pop()])
+    door.clips.delete([clips.pop(0)])
+    for item in door.bin.all():
+        fill(disk)
+        door.bin.erase(item)
+    fill(disk)
+    door.clips.erase([clips.pop()])
+    check = library.audit.verify()
+    acts = [entry.act for entry in library.audit.entries() if entry.who == "Ann"]
+    assert (check.problems, acts.count("erase"), "view" in acts) == ([], 3, True)
     assert library.clips.count() == len(list(library.files.folder.iterdir())) == 2
     assert library.database.value("PRAGMA integrity_check") == "ok"
 

@@ -190,7 +190,7 @@ def test_the_papers_network_learns_from_the_same_batches(folder, tmp_path):
 
     model = build(choose_recipe(Finding.CONSOLIDATION, "paper", None, None, None).architecture)
     sources = read_dataset(folder, folder / "labels.csv", Finding.CONSOLIDATION).clips[:2]
-    clips = [load_frames(source, BEAM_INPUT, tmp_path) for source in sources]
+    clips = [load_frames(source, BEAM_INPUT) for source in sources]
     curriculum = ConsolidationCurriculum(model, clips, 4)
     batch = curriculum.batch(1, np.random.default_rng(0))
     assert batch["bags"].tolist() == [1] * 3 + [0] * 5
@@ -204,7 +204,7 @@ def test_the_card_tells_uncertain_and_unlabelled_clips_apart(folder, tmp_path):
     source = read_dataset(folder, folder / "labels.csv", Finding.CONSOLIDATION).clips[0]
     analysis, results = analyse_clip(source.path), []
     for label, p in [(True, 0.9), (True, 0.45), (False, 0.1), (False, 0.9), (None, 0.9)]:
-        clip = load_frames(replace(source, label=label), bundle.card.input, tmp_path)
+        clip = load_frames(replace(source, label=label), bundle.card.input)
         scored = replace(analysis, p={"consolidation": np.full(len(analysis), p)})
         results.append(
             HeldOut(Finding.CONSOLIDATION, clip, Classifier(bundle), scored, calibration, "test")

@@ -56,6 +56,8 @@ def test_fine_tuning_resumes_and_gives_a_model_that_scores(clips, tmp_path, monk
 
     monkeypatch.setattr(kept_models, "write_bundle", interrupted_once)
     assert train(clips, tmp_path, ROWS, *options).exit_code == 1
+    left = {path.name for path in (tmp_path / "ward").rglob("*") if path.is_file()}
+    assert left == {"card.json", "model.tflite", "weights.safetensors", "fold-2.npz"} & left
     result = train(clips, tmp_path, [*ROWS, "lost.mp4,e,1"], *options)
     assert result.exit_code == 0, result.output
     assert "Row 10 (lost.mp4): No clip has this name" in result.output

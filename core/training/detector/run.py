@@ -69,7 +69,7 @@ def train_detector(
     outsiders = {clip.patient for clip in external}
     groups = patient_folds([clip for clip in clips if clip not in external], folds or FOLDS, seed)
     boxed = read_boxed_samples(read_coco(boxes), clips, DETECTOR_INPUT, warn)
-    loaded = list(readable_clips(clips, BEAM_INPUT, work / "frames", warn))
+    loaded = list(readable_clips(clips, BEAM_INPUT, warn))
 
     schedule = Schedule(steps or STEPS, LEARNING_RATE, seed)
     if start:

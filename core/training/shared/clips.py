@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,10 +10,8 @@ from tqdm import tqdm
 
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.dataset import LabelledClip
-from lungline.core.files import atomic_write
 from lungline.core.inference.inputs import InputSpec
 from lungline.core.inference.marks import clean_frames
-from lungline.core.inference.models import PIPELINE
 from lungline.core.media.clip import open_clip
 
 from .pleura import Pleura, find_pleura
@@ -67,11 +64,11 @@ class TrainingClip:
 
 
 def readable_clips(
-    clips: Sequence[LabelledClip], spec: InputSpec, cache: Path, warn: Callable[[str], object]
+    clips: Sequence[LabelledClip], spec: InputSpec, warn: Callable[[str], object]
 ) -> Iterator[TrainingClip]:
     for clip in tqdm(clips, "Reading clips", mininterval=1):
         try:
-            loaded = load_frames(clip, spec, cache)
+            loaded = load_frames(clip, spec)
         except LunglineError as error:
             warn(f"Left out: {error}")
             continue
@@ -81,17 +78,15 @@ def readable_clips(
             warn(f"Left out: {clip.file} shows no ultrasound beam.")
 
 
-def load_frames(clip: LabelledClip, spec: InputSpec, cache: Path) -> TrainingClip:
-    """Sample a clip as serving does. The result has no frames if no beam was found."""
-    stored = cache / f"{clip.sha256}-{spec.layout}-{PIPELINE}.npy"
-    if not stored.exists():
-        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        samples = list(_samples(clip, InputSpec(spec.layout, HELD_SIZE, spec.scaling)))
-        chosen = np.linspace(0, len(samples) - 1, min(len(samples), MAX_FRAMES)).round()
-        frames = np.array([samples[int(index)] for index in chosen], np.uint8)
-        with atomic_write(stored) as temporary:
-            np.save(temporary, frames.reshape(-1, HELD_SIZE, HELD_SIZE))
-    return TrainingClip(clip, np.load(stored))
+def load_frames(clip: LabelledClip, spec: InputSpec) -> TrainingClip:
+    """Sample a clip as serving does. The result has no frames if no beam was found.
+
+    They are never written to disk, where a run that is abandoned or killed would leave them.
+    """
+    samples = list(_samples(clip, InputSpec(spec.layout, HELD_SIZE, spec.scaling)))
+    chosen = np.linspace(0, len(samples) - 1, min(len(samples), MAX_FRAMES)).round()
+    frames = np.array([samples[int(index)] for index in chosen], np.uint8)
+    return TrainingClip(clip, frames.reshape(-1, HELD_SIZE, HELD_SIZE))
 
 
 def _samples(clip: LabelledClip, spec: InputSpec) -> Iterator[np.ndarray]:

@@ -50,9 +50,7 @@ def train_classifier(
     # Refuse a leak before any slow step.
     external = hold_out(clips, held_out)
     patient_folds([clip for clip in clips if clip not in external], recipe.folds)
-    loaded = list(
-        readable_clips(clips, ARCHITECTURES[recipe.architecture].input, work / "frames", warn)
-    )
+    loaded = list(readable_clips(clips, ARCHITECTURES[recipe.architecture].input, warn))
 
     # Named after the folds too, so that a kept model is never tested on someone it trained on.
     sources = [clip.source for clip in loaded]

@@ -57,7 +57,7 @@ def train_view_check(
 ) -> Bundle:
     """`clips` come from `view_clips`. Pictures in `photos` are measured on, never trained on."""
     steps = steps or STEPS
-    loaded = list(readable_clips(clips, VIEW_INPUT, work / "frames", warn))
+    loaded = list(readable_clips(clips, VIEW_INPUT, warn))
     pools = {pool: load_pool(pool, steps, seed, work / "pools") for pool in POOLS}
     # A `fold` column is by patient, so it may divide a source.
     files = [replace(clip.source, columns={}) for clip in loaded]

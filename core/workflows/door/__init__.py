@@ -8,6 +8,7 @@ Nothing that it returns leads back to the store. `access.py` says how to add an 
 """
 
 import getpass
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,9 @@ from lungline.core.store.library import Library
 from lungline.core.workflows.worker import Worker
 
 from .actor import Actor, Visitor
+from .audit import AuditAccess
+from .backups import BackupAccess
+from .bin import BinAccess
 from .clips import ClipAccess
 from .exams import ExamAccess
 from .intake import IntakeAccess
@@ -42,6 +46,10 @@ class Door:
 
     def __init__(self, library: Library, worker: Worker, visitor: Visitor) -> None:
         self._library, self._worker = library, worker
+        if visitor.identity:
+            visitor = replace(
+                visitor, account=library.accounts.name(visitor.identity, visitor.account)
+            )
         own = library if visitor.is_local else library.for_user(visitor.account)
         actor = Actor(own, visitor)
         self._parts = own, actor
@@ -56,6 +64,9 @@ class Door:
         self.presets = PresetAccess(own, actor)
         self.models = ModelAccess(own, actor)
         self.pacs = PacsAccess(own, actor)
+        self.bin = BinAccess(own, actor)
+        self.audit = AuditAccess(own, actor)
+        self.backups = BackupAccess(own, actor)
         self.jobs = JobAccess(own, actor, worker)
 
     # These two are slow to import, and neither the first page nor most commands need them.

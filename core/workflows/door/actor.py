@@ -1,18 +1,22 @@
-"""Who is acting, and what blinding keeps from them. No other module decides either.
+"""Who is acting, and what blinding or their role keeps from them. No other module decides either.
 
 Names give answers away ("Cov_", "b-lines.mp4"), and so does the order in which folders were
 imported. So a blinded reader gets every clip under a code, in the order of their checksums.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.roles import Role
 from lungline.core.errors import LunglineError
 from lungline.core.store.clips import ClipRecord
 from lungline.core.store.library import Library
 
 BLINDED, READER = "blinded", "reader"
+# A table's other columns are free text, which could name a patient.
+NAMELESS_COLUMNS = ("dataset", "site", "probe")
 _NO_TIME = datetime.fromtimestamp(0, UTC)
 
 
@@ -20,13 +24,22 @@ class BlindedError(LunglineError):
     """What was asked for would show a blinded reader an answer or a name."""
 
 
+class RefusedError(LunglineError):
+    """The actor's role does not allow what was asked for."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Visitor:
-    """A signed-in `account`, a command's system `account`, or else a `browser` with no sign-in."""
+    """A signed-in `account`, a command's system `account`, or else a `browser` with no sign-in.
+
+    `identity` is the issuer and the subject of someone who has signed in.
+    """
 
     account: str = ""
     browser: str = ""
     signed_in: bool = False
+    identity: tuple[str, str] | None = None
+    role: Role | None = None
 
     @property
     def is_local(self) -> bool:
@@ -43,10 +56,10 @@ class Actor:
     @property
     def name(self) -> str:
         """Empty until someone at the browser has said who they are."""
-        return self._library.readers.known_as(self._name_given)
+        return self._library.readers.known_as(self.name_given)
 
     @property
-    def _name_given(self) -> str:
+    def name_given(self) -> str:
         """Settings are kept under it, so that renaming a reader cannot lift their blinding."""
         return self.visitor.account or self.browser_settings.get(f"browser.{READER}") or ""
 
@@ -58,12 +71,33 @@ class Actor:
         return bool(self._library.settings.for_user(self.settings_user).get(BLINDED))
 
     @property
+    def role(self) -> Role | None:
+        """Whoever is at the library's own machine can read its files anyway."""
+        return Role.ADMINISTRATOR if self.visitor.is_local else self.visitor.role
+
+    @property
+    def sees_names(self) -> bool:
+        """Whether the role allows names, and free text that could hold one."""
+        return self.role is not None and self.role.sees_names
+
+    @property
+    def nameless(self) -> bool:
+        return not self.sees_names or self.blinded
+
+    @property
     def settings_user(self) -> str:
-        return self.visitor.account or self._name_given.casefold()
+        return self.visitor.account or self.name_given.casefold()
 
     def require_unblinded(self) -> None:
         if self.blinded:
             raise BlindedError("That would show answers or names. Switch Blinded off first.")
+
+    def may_open(self, clip_id: str) -> bool:
+        """A learner is kept to the clips that lessons and the quiz use: those with a label."""
+        if self.role is not Role.LEARNER:
+            return True
+        verdicts = (self._library.readings.verdicts(f, among=[clip_id]) for f in Finding.yes_no())
+        return any(verdict.label is not None for each in verdicts for verdict in each.values())
 
     def hidden(self, clip_ids: Iterable[str]) -> set[str]:
         """The clips on which no answer may be shown: when blinded, those not yet read."""
@@ -89,7 +123,7 @@ class Actor:
 
     def shown(self, clips: Iterable[ClipRecord]) -> list[ClipRecord]:
         """The records as this person may see them."""
-        if not self.blinded:
+        if not self.nameless:
             return list(clips)
         return [
             replace(clip, name=code_name(clip.id), patient=None, added_at=_NO_TIME, origin=None)
@@ -99,3 +133,9 @@ class Actor:
 
 def code_name(clip_id: str) -> str:
     return f"Clip {clip_id[:4]}-{clip_id[4:8]}"
+
+
+def patient_numbers() -> Callable[[object], str | None]:
+    """Numbers patients as they come, which keeps their clips together and tells nothing else."""
+    numbers: dict[object, str] = {}
+    return lambda key: numbers.setdefault(key, f"Patient {len(numbers) + 1}") if key else None

@@ -1,7 +1,7 @@
 """Clips: finding, viewing, correcting and deleting them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,7 +47,8 @@ class ClipAccess(Access):
     def titles(self) -> dict[str, str]:
         """Clip id to what to call it, in the order to offer them."""
         titles = self._library.clips.titles()
-        return {each: code_name(each) for each in sorted(titles)} if self._actor.blinded else titles
+        codes = {each: code_name(each) for each in sorted(titles)} if self._actor.nameless else None
+        return codes or titles
 
     @operation(Act.VIEW)
     def in_reading_order(self, clip_ids: Iterable[str]) -> list[str]:
@@ -94,10 +95,13 @@ class ClipAccess(Access):
         if not (answers and self._actor.reveal([clip_id])):
             return ClipView(analysis.without_findings(), hidden=True)
         corrected = self._library.corrections
+        override = corrected.override(clip_id)
+        if override and not self._actor.sees_names:
+            override = replace(override, reason="")
         return ClipView(
             analysis,
             mask=corrected.mask(clip_id),
-            override=corrected.override(clip_id),
+            override=override,
             boxes=corrected.boxes(clip_id),
         )
 
@@ -159,6 +163,11 @@ class ClipAccess(Access):
 
     @operation(Act.DELETE)
     def delete(self, clip_ids: Iterable[str]) -> None:
+        self._library.clips.delete(clip_ids)
+
+    @operation(Act.ERASE)
+    def erase(self, clip_ids: Iterable[str]) -> None:
+        """Delete them for good, without the bin."""
         self._library.clips.delete(clip_ids)
 
     @operation(Act.VIEW, local=True)

@@ -42,7 +42,9 @@ class IntakeAccess(Access):
     @operation(Act.VIEW)
     def pending(self) -> list[PendingImport]:
         pending = self._library.imports.pending()
-        return [replace(each, name="files") for each in pending] if self._actor.blinded else pending
+        return (
+            [replace(each, name="files") for each in pending] if self._actor.nameless else pending
+        )
 
     @operation(Act.CHANGE)
     def cancel(self) -> None:
@@ -62,7 +64,10 @@ class IntakeAccess(Access):
 
     def _shown(self, items: list[ImportItem]) -> list[ImportItem]:
         """Even a failed file's name may tell what the others in its folder show."""
-        if not self._actor.blinded:
+        if not self._actor.nameless:
             return items
-        reason = "A file was left out. Switch Blinded off to see which, and why."
+        reason = (
+            "A file was left out. "
+            + self._actor.blinded * "Switch Blinded off to see which, and why."
+        )
         return [replace(item, name="A file", reason=item.reason and reason) for item in items]

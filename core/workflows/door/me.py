@@ -1,6 +1,7 @@
 """The person at the door: their name, and whether they are blinded."""
 
 from lungline.core.clinical.names import checked_name
+from lungline.core.clinical.roles import Role
 
 from .access import Access, Act, operation
 from .actor import BLINDED, READER
@@ -14,6 +15,15 @@ class Me(Access):
     @property
     def blinded(self) -> bool:
         return self._actor.blinded
+
+    @property
+    def nameless(self) -> bool:
+        """Whether names are kept from them, by blinding or by their role."""
+        return self._actor.nameless
+
+    @property
+    def role(self) -> Role | None:
+        return self._actor.role
 
     @operation(Act.VIEW)
     def reads_blinded(self, clip_id: str) -> bool:

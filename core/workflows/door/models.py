@@ -48,6 +48,6 @@ class ModelAccess(Access):
     def add_upload(self, files: Mapping[str, BinaryIO]) -> Bundle:
         return self._library.shelf.add_upload(files)
 
-    @operation(Act.DELETE)
+    @operation(Act.ERASE)
     def remove(self, bundle: Bundle) -> None:
         self._library.shelf.remove(bundle)

@@ -32,7 +32,7 @@ class PacsAccess(Access):
 
         receive(self._library, listener, folders, on_item, tell, stop)
 
-    @operation(Act.EXPORT, local=True)
+    @operation(Act.SEND, local=True)
     def send_files(self, paths: Sequence[Path], to: Destination) -> dict[Path, str | None]:
         """Send them now. Each has what went wrong, or None."""
         from lungline.core.pacs.sending import send  # pynetdicom is slow to import
@@ -50,7 +50,7 @@ class PacsAccess(Access):
             to.tls.context(as_server=False)
         Courier(self._library).destination = to
 
-    @operation(Act.EXPORT)
+    @operation(Act.SEND)
     def send_exam(self, exam_id: str, points: Points, seen: Sequence[Delivery] = ()) -> None:
         """Queue its reports as they stand now, unless some were queued since those `seen`."""
         from lungline.core.reports.exam.formats import ReportFormat  # slow to import

@@ -10,8 +10,8 @@ from .access import Access, Act, operation
 class PatientAccess(Access):
     @operation(Act.VIEW)
     def all(self) -> dict[str, Patient]:
-        """By label. A blinded reader gets none."""
-        return {} if self._actor.blinded else self._library.patients.all()
+        """By label. There are none where names are hidden."""
+        return {} if self._actor.nameless else self._library.patients.all()
 
     @operation(Act.VIEW, unblinded=True)
     def get(self, text: str) -> Patient:

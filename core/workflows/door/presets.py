@@ -5,7 +5,8 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
 from lungline.core.inference.models import Models
-from lungline.core.store.library import DATABASE, PointInUse
+from lungline.core.store.database import DATABASE
+from lungline.core.store.library import PointInUse
 from lungline.core.store.presets import Preset
 
 from .access import Access, Act, operation

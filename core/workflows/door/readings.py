@@ -9,6 +9,7 @@ from lungline.core.clinical.zones import Zone
 from lungline.core.evaluation.agreement import Agreement, agreement
 
 from .access import Access, Act, operation
+from .actor import RefusedError
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,13 @@ class ReadingAccess(Access):
         if not self._actor.reveal([clip_id]):
             return ClipReadings(hidden=True)
         readings = self._library.readings
-        current = readings.current(clip_id)
+        current = list(map(self._shown, readings.current(clip_id)))
+        history = map(self._shown, readings.history(clip_id))
         opinions = [each for each in current if not (each.ruling or each.is_blank)]
         return ClipReadings(
             own=readings.latest(clip_id, self._actor.name),
             ruling=next((each for each in current if each.ruling), None),
-            history=tuple(sorted(readings.history(clip_id), key=lambda r: r.read_at, reverse=True)),
+            history=tuple(sorted(history, key=lambda r: r.read_at, reverse=True)),
             disputed=bool(opinions and agreed(opinions)[1]),
         )
 
@@ -45,10 +47,14 @@ class ReadingAccess(Access):
         self, reading: Reading, based_on: int | None, place: tuple[str, Zone] | None = None
     ) -> Reading:
         """Store it as the actor's. `place` is the exam and zone that it was given for."""
+        if (place or reading.ruling) and not self._actor.sees_names:
+            raise RefusedError("Only a clinician can confirm a zone or settle a disagreement.")
         if reading.ruling and not self._actor.reveal([reading.clip_id]):
             self._actor.require_unblinded()
         blinded = self._actor.reads_blinded(reading.clip_id)
         signed = replace(reading, reader=self._actor.name, blinded=blinded)
+        if not self._actor.sees_names:
+            signed = replace(signed, confirms=False)
         if place:
             return self._library.exams.confirm(*place, signed, based_on)
         return self._library.readings.add(signed, based_on)
@@ -90,3 +96,9 @@ class ReadingAccess(Access):
         found = agreement(self._library.readings, finding, first, second)
         self._actor.reveal(found.shared)
         return found
+
+    def _shown(self, reading: Reading) -> Reading:
+        """Someone else's note may name the patient."""
+        if self._actor.sees_names or reading.reader == self._actor.name:
+            return reading
+        return replace(reading, note="")

@@ -17,6 +17,7 @@ from lungline.core.workflows.teaching.progress import results_csv
 from lungline.core.workflows.teaching.quiz import Item, next_item
 
 from .access import Access, Act, operation
+from .tuning import without_names
 
 __all__ = ["Answer", "Basis", "ClipSet", "TeachingAccess"]
 
@@ -60,7 +61,7 @@ class TeachingAccess(Access):
         cohorts = held_out.teaching_cohorts(finding, self._library, self._models())
         own = cohorts.pop(ClipSet.LIBRARY, None)
         if own and not self._actor.blinded:
-            cohort, point = own
+            cohort, point = without_names(own[0]) if self._actor.nameless else own[0], own[1]
             cases = tuple(replace(case, name="", sha256=None) for case in cohort.cases)
             cohorts[ClipSet.LIBRARY] = replace(cohort, cases=cases), point
         return cohorts
@@ -77,7 +78,7 @@ class TeachingAccess(Access):
     def add_answer(self, answer: Answer) -> None:
         self._answers.add(replace(answer, learner=self._actor.name))
 
-    @operation(Act.DELETE)
+    @operation(Act.ERASE)
     def forget_answers(self) -> None:
         self._answers.forget(self._actor.name)
 
@@ -89,7 +90,7 @@ class TeachingAccess(Access):
     def export_own(self) -> bytes:
         return self._export(self._answers.history(self._actor.name))
 
-    @operation(Act.EXPORT, local=True)
+    @operation(Act.EXPORT)
     def export_everyones(self) -> bytes:
         return self._export(self._answers.history())
 
@@ -99,7 +100,8 @@ class TeachingAccess(Access):
 
     def _export(self, answers: list[Answer]) -> bytes:
         self._actor.reveal(answer.item for answer in answers if isinstance(answer.item, str))
-        return results_csv(answers, self._library.clips.titles())
+        clips = self._actor.shown(self._library.clips.all())
+        return results_csv(answers, {clip.id: clip.name for clip in clips})
 
     def _examples(self, finding: Finding) -> dict[ClipSet, dict[str, Example]]:
         sets = labelled_examples(self._library, finding)

@@ -9,7 +9,7 @@ from lungline.core.evaluation.cohort import Case, Cohort, LeftOut
 from lungline.core.workflows.library_cohort import library_cohort
 
 from .access import Access, Act, operation
-from .actor import code_name
+from .actor import NAMELESS_COLUMNS, code_name, patient_numbers
 
 _COHORTS_KEPT = 2
 # Scoring a large cohort at every threshold takes seconds.
@@ -28,10 +28,11 @@ class TuningAccess(Access):
         global _cohorts
         self._actor.reveal(self._library.readings.labels(finding))
         models, database = self._models(), self._library.database
-        key = (database.path, database.changed_at, models.key, finding)
+        key = (database.path, database.changed_at, models.key, finding, self._actor.sees_names)
         cohort = _cohorts.get(key)
         if cohort is None:
             cohort = library_cohort(self._library, finding, models)
+            cohort = cohort if self._actor.sees_names else without_names(cohort)
             _cohorts = dict(list(_cohorts.items())[1 - _COHORTS_KEPT :]) | {key: cohort}
         return cohort
 
@@ -46,7 +47,7 @@ class TuningAccess(Access):
     @operation(Act.VIEW)
     def unused(self, cohort: Cohort) -> tuple[LeftOut, ...]:
         """The clips that are left out and known only by name. A blinded reader sees no names."""
-        return () if self._actor.blinded else cohort.unused
+        return () if self._actor.nameless else cohort.unused
 
     @operation(Act.VIEW)
     def listed(self, case: Case) -> Case:
@@ -54,4 +55,29 @@ class TuningAccess(Access):
         clip_id = case.sha256 or ""
         if not self._actor.reveal([clip_id]):
             self._actor.require_unblinded()
-        return replace(case, name=code_name(clip_id), patient=None) if self._actor.blinded else case
+        coded = replace(case, name=code_name(clip_id), patient=None)
+        return coded if self._actor.nameless else case
+
+
+def without_names(cohort: Cohort) -> Cohort:
+    """The same figures, from clips under their codes and patients under numbers."""
+    patient = patient_numbers()
+
+    def coded(cases: Iterable[Case]) -> tuple[Case, ...]:
+        return tuple(
+            replace(
+                case,
+                name=code_name(case.sha256 or ""),
+                patient=patient(case.patient),
+                columns={k: v for k, v in case.columns.items() if k in NAMELESS_COLUMNS},
+            )
+            for case in cases
+        )
+
+    return replace(
+        cohort,
+        cases=coded(cohort.cases),
+        not_assessable=coded(cohort.not_assessable),
+        doubtful=coded(cohort.doubtful),
+        unused=(),
+    )

@@ -150,7 +150,7 @@ class WorklistAccess(Access):
                 row,
                 thumbnail=thumbnails[row.clip.id],
                 overridden=bool(library.corrections.override(row.clip.id)),
-                trained_on=bool(overlap.includes(row.clip)),
+                trained_on=bool(overlap.includes(library.clips.get(row.clip.id))),
             )
             for row in self._answered(query, clips)
         ]
@@ -169,6 +169,8 @@ class WorklistAccess(Access):
         clip_ids = [clip.id for clip in clips]
         calls = library.traces.calls(finding, models.key, point, clip_ids)
         errors = library.analyses.failures(models.key)
+        if self._actor.nameless:
+            errors = dict.fromkeys(errors, "This clip cannot be read.")
         verdicts = library.readings.verdicts(finding, among=clip_ids)
         labels = {clip_id: verdict.label for clip_id, verdict in verdicts.items()}
         split = {clip_id for clip_id, verdict in verdicts.items() if verdict.split}

@@ -20,8 +20,10 @@ def is_local() -> bool:
 
 def visitor() -> Visitor:
     if not is_local():
-        account = st.user.get("email") or st.user.get("name") or st.user.get("sub")
-        return Visitor(account=str(account), signed_in=True)
+        identity = sign_in.identity(st.user)
+        account = sign_in.trusted_email(st.user) or f"Account {identity[1]}"
+        role = sign_in.role_of(st.user)
+        return Visitor(account=account, signed_in=True, identity=identity, role=role)
     # A browser that refuses cookies is a new one at every visit.
     browser = st.context.cookies.get(BROWSER_COOKIE)
     if not isinstance(browser, str) or not browser:
@@ -36,7 +38,7 @@ def require_access() -> None:
     """
     if is_local():
         return
-    if not (st.user.is_logged_in and sign_in.is_allowed(st.user)):
+    if not (st.user.is_logged_in and sign_in.role_of(st.user)):
         st.info("Sign in to continue.")
         st.button("Sign in", type="primary", on_click=st.login)
         st.stop()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.roles import Role
 from lungline.core.evaluation.statistics import Estimate
 from lungline.core.reports import colours
 from lungline.core.wording import counted
@@ -16,7 +17,6 @@ from lungline.core.workflows.teaching.progress import (
     standing,
 )
 from lungline.core.workflows.teaching.quiz import missed
-from lungline.pages.components.common.access import is_local
 from lungline.pages.components.common.charts import axis, share_axis, show_chart
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
@@ -103,7 +103,7 @@ def _keep(learner: str) -> None:
     with st.container(horizontal=True):
         if own and may_export:
             export("Export my results", teaching.export_own)
-        if may_export and is_local() and teaching.others_have_answered():
+        if may_export and door().me.role is Role.ADMINISTRATOR and teaching.others_have_answered():
             export("Export every learner's", teaching.export_everyones)
         if own:
             with st.popover("Delete my results", icon=":material/delete:"):

@@ -26,6 +26,7 @@ from lungline.pages.components.common.text import plain
 from lungline.pages.components.exam.details import new_dialog
 from lungline.pages.components.models.card import EXAMPLE_FPS
 
+from .bin import delete_dialog
 from .table import worklist_table
 
 _PAGE = 25
@@ -63,7 +64,7 @@ def clips_tab() -> None:
         case ("open", clip_id):
             open_in_review(clip_id, clip_ids)
         case ("delete", ticked):
-            _delete_dialog(ticked, clip_ids)
+            delete_dialog(ticked, clip_ids if len(ticked) >= _PAGE else ticked)
         case ("exam", ticked):
             patients = {opened.clips.get(each).patient for each in ticked}
             new_dialog(ticked, (len(patients) == 1 and patients.pop()) or "")
@@ -134,23 +135,6 @@ def _summary(finding: Finding, shown: int) -> str:
     source = f"preset “{preset.name}”" if preset else "default"
     thresholds = point.describe(finding, (preset and preset.fps) or EXAMPLE_FPS)
     return plain(f"{count} · model {models().versions[finding]}, {source}: {thresholds}")
-
-
-@st.dialog("Delete clips")
-def _delete_dialog(ticked: list[str], listed: list[str]) -> None:
-    with errors_as_messages():
-        chosen = ticked
-        if len(listed) > len(ticked) >= _PAGE and st.checkbox(
-            f"All {len(listed):,} clips that pass the filters, not just this page"
-        ):
-            chosen = listed
-        st.markdown(
-            f"This removes {counted(len(chosen), 'clip')} for good, with all results, readings, "
-            "corrections and places in exams. The files you imported from are not touched."
-        )
-        if st.button(f"Delete {counted(len(chosen), 'clip')}", type="primary"):
-            door().clips.delete(chosen)
-            st.rerun()
 
 
 @st.dialog("Set patient")

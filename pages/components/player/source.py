@@ -95,7 +95,7 @@ def library_source(clip_id: str) -> LibrarySource:
             yield from clip.frames()
 
     simulated = door().clips.get(clip_id).simulated
-    return LibrarySource(clip_id, frames, simulated, may_show_names=not door().me.blinded)
+    return LibrarySource(clip_id, frames, simulated, may_show_names=not door().me.nameless)
 
 
 def _open(clip_id: str) -> Clip:

@@ -7,6 +7,7 @@ from html import escape
 from urllib.parse import quote, unquote, urlsplit
 from uuid import uuid4
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -14,10 +15,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 from streamlit.user_info import generate_login_redirect_url
 
-from . import sign_in
+from . import open_pages, owner, sign_in
 from .addresses import is_loopback, url_path
 
-OPEN_PATHS = ("auth/login", "auth/logout", "oauth2callback", "_stcore/health")
+_HEALTH = "_stcore/health"
+KEY = "key"
+OPEN_PATHS = ("auth/login", "auth/logout", "oauth2callback", _HEALTH)
 RETURN_COOKIE = "lungline_return"
 BROWSER_COOKIE = "lungline_browser"
 _BROWSER_KEPT_S = 400 * 24 * 3600  # the longest that browsers allow
@@ -32,7 +35,7 @@ HEADERS = {
 
 
 class Gate:
-    """ASGI middleware. Lets in this machine alone or, with sign-in, allowed accounts alone."""
+    """ASGI middleware. Lets in the app's owner or, with sign-in, the accounts that have a role."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -50,11 +53,17 @@ class Gate:
                 _protect(headers, scope["path"])
                 if _is_page_visit(request) and not sign_in.is_configured():
                     headers.append("set-cookie", _browser_cookie(request))
+                if owner.is_key(request.query_params.get(KEY)):
+                    cookie = f"{_key_cookie(request)}={owner.KEY}; Path=/; HttpOnly; SameSite=Lax"
+                    headers.append("set-cookie", cookie)
             await send(message)
 
-        answer: ASGIApp | None = _answer_at_the_gate(request)
-        if answer is not None and scope["type"] == "websocket":
-            answer = WebSocketClose(code=1008)
+        answer: ASGIApp | None = await _answer_at_the_gate(request)
+        if scope["type"] == "websocket":
+            if answer is not None:
+                answer = WebSocketClose(code=1008)
+            elif sign_in.is_configured():
+                answer = open_pages.WhileSignedIn(self._app)
         await (answer or self._app)(scope, receive, send_with_headers)
 
 
@@ -77,7 +86,7 @@ def _browser_cookie(request: HTTPConnection) -> str:
     return f"{BROWSER_COOKIE}={browser}; Max-Age={_BROWSER_KEPT_S}; Path=/; HttpOnly; SameSite=Lax"
 
 
-def _answer_at_the_gate(request: HTTPConnection) -> Response | None:
+async def _answer_at_the_gate(request: HTTPConnection) -> Response | None:
     """What a request gets instead of the app, or None to let it in."""
     origin = request.headers.get("origin")
     # Streamlit would refuse a foreign origin too, but only after looking up its public address.
@@ -85,24 +94,54 @@ def _answer_at_the_gate(request: HTTPConnection) -> Response | None:
         return _notice(403, "Other sites may not use this app.")
 
     if not sign_in.is_configured():
-        if _is_from_this_machine(request):
-            return None
-        return _notice(403, "This app answers only on the machine that runs it.")
+        return await _answer_without_sign_in(request)
 
-    if request.scope["path"] in map(url_path, OPEN_PATHS):
+    path = request.scope["path"]
+    if path == url_path("auth/logout"):
+        sign_in.sign_out(request.cookies)
+    if path in map(url_path, OPEN_PATHS):
         return None
     user = sign_in.signed_in_user(request.cookies)
     if user is None:
         return _ask_to_sign_in(request)
-    if not sign_in.is_allowed(user):
-        return _notice(
-            403, "This account may not use the app.", "Sign out", url_path("auth/logout")
-        )
+    if sign_in.role_of(user) is None:
+        why = "" if sign_in.trusted_email(user) else " Its address has not been verified."
+        text = f"This account may not use the app.{why} Its subject is {sign_in.identity(user)[1]}."
+        return _notice(403, text, "Sign out", url_path("auth/logout"))
+    if not open_pages.may_fetch(user, path):
+        return _notice(403, "That file was not made for this account.")
     return _return_to_first_link(request)
+
+
+async def _answer_without_sign_in(request: HTTPConnection) -> Response | None:
+    if not _is_from_this_machine(request):
+        return _notice(403, "This app answers only on the machine that runs it.")
+    path = request.scope["path"]
+    if owner.is_key(request.query_params.get(KEY)):
+        # A cookie holds the key from now on, so it need not stay in the address bar.
+        plain = str(request.url.remove_query_params(KEY))
+        return RedirectResponse(plain) if _is_page_visit(request) else None
+    # Streamlit's own scripts are public, and too many to look up each one's owner.
+    is_public = path == url_path(_HEALTH) or path.startswith(url_path("static") + "/")
+    if is_public or owner.is_key(request.cookies.get(_key_cookie(request))):
+        return None
+    ends = request.scope["client"], request.scope["server"]
+    if await run_in_threadpool(owner.is_own_connection, *ends):
+        return None
+    return _notice(
+        403, "This app is for the account that started it. Others need the link that it printed."
+    )
+
+
+def _key_cookie(request: HTTPConnection) -> str:
+    """A browser shares its cookies between ports, and so between two apps."""
+    return f"lungline_key_{request.scope['server'][1]}"
 
 
 def _is_from_this_machine(request: HTTPConnection) -> bool:
     """The host name matters too: it shows a proxy in front, or a site renamed to 127.0.0.1."""
+    if "x-forwarded-for" in request.headers:  # The server takes its word for who the client is.
+        return False
     try:
         host = urlsplit("//" + request.headers.get("host", "")).hostname
     except ValueError:
@@ -141,7 +180,7 @@ def _notice(status: int, text: str, action: str = "", link: str = "") -> Respons
         "body{font:1.1rem system-ui;text-align:center;margin-top:28vh}"
         "a{display:inline-block;margin-top:1rem;padding:.6rem 2rem;border:1px solid;"
         "border-radius:.5rem;color:inherit;text-decoration:none}"
-        f"</style><h1>Lungline</h1><p>{text}</p>{button}",
+        f"</style><h1>Lungline</h1><p>{escape(text)}</p>{button}",
         status_code=status,
         headers={"Cache-Control": "no-store"},
     )

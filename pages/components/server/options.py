@@ -15,9 +15,9 @@ from streamlit.web.server.server_util import get_display_address, get_url
 from lungline.core.errors import LunglineError
 from lungline.pages.components.live import feed
 
-from . import sign_in, warm_up
+from . import owner, sign_in, warm_up
 from .addresses import is_loopback
-from .gate import Gate
+from .gate import KEY, Gate
 from .logs import keep_names_out_of_logs
 
 
@@ -38,7 +38,10 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
     warm_up.start()
     url = get_url(get_display_address(address))
     print(f"Lungline is running at {url} (Ctrl+C stops it)", flush=True)
+    if not sign_in.is_configured():
+        print(f"Other accounts on this machine need {url}/?{KEY}={owner.KEY}", flush=True)
     if not st.get_option("server.headless"):
+        # Without the key, since every account can read a browser's command line.
         Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     yield
 

@@ -1,0 +1,74 @@
+"""Reading the audit trail."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from lungline.core.store.audit import Check, audit_code
+from lungline.core.tables.csv_writer import Row, table_bytes
+
+from .access import Access, Act, operation
+
+COLUMNS = (
+    *("number", "time", "who", "role", "via", "act", "operation", "what", "outcome"),
+    *("about", "previous", "hash"),
+)
+
+
+@dataclass(frozen=True)
+class AuditQuery:
+    """Each word of `text` must be in an entry, or in the name or patient of what it is about."""
+
+    text: str = ""
+    act: str | None = None
+    since: date | None = None
+    until: date | None = None
+
+
+_EVERYTHING = AuditQuery()
+
+
+class AuditAccess(Access):
+    @operation(Act.VIEW, unblinded=True)
+    def search(self, wanted: AuditQuery = _EVERYTHING, most: int = 200) -> list[Row]:
+        """The latest entries that fit, oldest first."""
+        return list(deque(self._rows(wanted), most))
+
+    @operation(Act.EXPORT)
+    def export(self, wanted: AuditQuery = _EVERYTHING) -> bytes:
+        return table_bytes(COLUMNS, self._rows(wanted))
+
+    @operation(Act.VIEW)
+    def verify(self, seal: str = "") -> Check:
+        return self._library.audit.verify(seal)
+
+    def _rows(self, wanted: AuditQuery) -> Iterator[Row]:
+        """The trail holds codes. They are given names here, for as long as the library has them."""
+        names, words = self._names(), wanted.text.casefold().split()
+        for entry in self._library.audit.entries():
+            row = vars(entry) | {"about": "; ".join(entry.about)}
+            row["what"] = "; ".join(names.get(code, code) for code in entry.about)
+            said = " ".join(str(row[column]) for column in COLUMNS[2:-2]).casefold()
+            if wanted.act in (None, entry.act) and all(word in said for word in words):
+                day = _day(entry.time)
+                if (wanted.since or date.min) <= day <= (wanted.until or date.max):
+                    yield row
+
+    def _names(self) -> dict[str, str]:
+        people = {k: f"{k} {p.name}".strip() for k, p in self._library.patients.all().items()}
+        rows = self._library.database.rows(
+            "SELECT id, name, patient FROM clips"
+            " UNION ALL SELECT id, 'Exam on ' || substr(examined_at, 1, 10), patient FROM exams"
+        )
+        return {
+            audit_code(each): f"{name} ({people[patient]})" if patient in people else name
+            for each, name, patient in rows
+        }
+
+
+def _day(time: str) -> date:
+    try:
+        return datetime.fromisoformat(time).astimezone().date()
+    except ValueError:  # It has been tampered with, which `verify` reports.
+        return date.max

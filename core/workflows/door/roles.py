@@ -1,0 +1,57 @@
+"""Which role may use which of the door's operations. This is the whole policy.
+
+An operation that is not named here is for administrators and clinicians. So a new one stays
+closed to researchers and learners until someone has made sure that it gives away no name.
+"""
+
+from lungline.core.clinical.roles import Role
+
+
+def _named(**groups: str) -> frozenset[str]:
+    return frozenset(f"{group}.{name}" for group, names in groups.items() for name in names.split())
+
+
+# A learner's operations refuse any clip that the lessons and the quiz do not use.
+LEARNERS = _named(
+    ClipAccess="get open view derived_folder trained_on",
+    ModelAccess="load",
+    PresetAccess="in_use",
+    TeachingAccess="sets next_item example best_example opinion cohorts history add_answer"
+    " forget_answers export_own",
+)
+RESEARCHERS = LEARNERS | _named(
+    Me="reads_blinded set_blinded",
+    ClipAccess="count titles in_reading_order find have_boxes",
+    IntakeAccess="pending counts left_out",
+    JobAccess="count_waiting",
+    LabelAccess="export",
+    ModelAccess="listing chosen in_use owns",
+    PatientAccess="all",
+    PresetAccess="all get active activate",
+    ReadingAccess="of_clip save readers reference named_reference unsettled agreement",
+    TuningAccess="labels cohort listable unused listed",
+    WorklistAccess="select rows",
+)
+# These change the library for everyone, rewrite who said what, or cannot be undone.
+ADMINISTRATORS_ONLY = _named(
+    AuditAccess="search export verify",
+    BinAccess="erase set_retention",
+    ClipAccess="erase",
+    ModelAccess="choose choose_defaults add_upload remove",
+    ReadingAccess="rename_reader merge_readers",
+    TeachingAccess="export_everyones",
+)
+
+
+def allows(role: Role | None, operation: str) -> bool:
+    """`operation` is its class and its method, such as "ClipAccess.view"."""
+    match role:
+        case Role.ADMINISTRATOR:
+            return True
+        case Role.CLINICIAN:
+            return operation not in ADMINISTRATORS_ONLY
+        case Role.RESEARCHER:
+            return operation in RESEARCHERS
+        case Role.LEARNER:
+            return operation in LEARNERS
+    return False

@@ -1,0 +1,65 @@
+"""The audit trail, for the administrator."""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from textwrap import shorten
+
+import streamlit as st
+
+from lungline.core.tables.csv_writer import Row
+from lungline.core.workflows.door.access import Act
+from lungline.core.workflows.door.audit import AuditQuery
+from lungline.pages.components.common.resources import door
+from lungline.pages.components.common.text import plain
+
+_MOST_SHOWN = 100
+
+
+def audit_tab() -> None:
+    if door().me.blinded:
+        st.info("The trail is hidden while you are blinded. Switch Blinded off on the Clips tab.")
+        return
+    audit = door().audit
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        wanted = AuditQuery(
+            st.text_input("Search", placeholder="A person, patient or clip"),
+            st.selectbox("Act", [act.value for act in Act], None, placeholder="Any", width=140),
+            st.date_input("From", None, width=140),
+            st.date_input("To", None, width=140),
+        )
+        st.download_button(
+            "Export",
+            partial(audit.export, wanted),
+            "audit.csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+        is_checking = st.button("Check for tampering")
+    if is_checking:
+        check = audit.verify()
+        for problem in check.problems[:_MOST_SHOWN]:
+            st.error(plain(problem), icon=":material/error:")
+        if not check.problems:
+            st.success(plain(check.summary))
+    rows = audit.search(wanted, _MOST_SHOWN)
+    if not rows:
+        st.info("No entry fits. Clear a filter to see more.")
+        return
+    st.table(list(map(_cells, reversed(rows))), border="horizontal", hide_index=True)
+    if len(rows) == _MOST_SHOWN:
+        st.caption(f"These are the latest {_MOST_SHOWN}. The export has all that fit.")
+
+
+def _cells(row: Row) -> dict[str, str]:
+    when = row["time"]
+    with suppress(ValueError):
+        when = f"{datetime.fromisoformat(str(when)).astimezone():%Y-%m-%d %H:%M:%S}"
+    cells = {
+        "When": when,
+        "Who": f"{row['who']}{' (command)' * (row['via'] == 'command')}",
+        "Act": f"{row['act']} {row['outcome']}",
+        "Operation": row["operation"],
+        "What": shorten(str(row["what"]), 160, placeholder=" …"),
+    }
+    return {heading: plain(cell) for heading, cell in cells.items()}
