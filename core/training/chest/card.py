@@ -29,8 +29,8 @@ METHOD = (
     "fitted on the other folds. Intervals are 95%, by resampling patients.",
     "The finished network starts from the mean of the folds' weights and trains on every file. It "
     "takes its calibration and thresholds from all the out-of-fold scores, for an even chance "
-    "beforehand. The public files guided the simulator and the recipe, so figures on them may "
-    "flatter it.",
+    "beforehand. The public files guided the simulator, the recipe, the way that maps become "
+    "scores and boxes, and the least limit of the view check, so figures on them may flatter it.",
 )
 KNOWN_FAILURES = (
     "Phased-array probes and children's scans rest on simulation alone. Linear probes rest mostly "
@@ -43,7 +43,11 @@ KNOWN_FAILURES = (
     "A small effusion can be missed, and echoic fluid can be taken for consolidation.",
     "Counts, pleura share and aeration are estimates learnt from simulation. There are no human "
     "counts to test them against.",
-    "The view check has seen few real other organs. A fluid-filled one can pass for an effusion.",
+    "The view check has seen few real other organs. A fluid-filled one can pass for an effusion, "
+    "and a very large effusion or an abscess can be refused as another organ.",
+    "On a linear probe, the muscle of a thick chest wall can be taken for consolidation, and the "
+    "grey haze of healthy lung for B-lines. Both happened to the networks that had not seen the "
+    "only healthy linear clips.",
     "Lung sliding and pneumothorax are not assessed.",
 )
 # What a negative was shown to cover, where that is less than the finding's name promises.

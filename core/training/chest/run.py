@@ -36,7 +36,10 @@ from .simulated_figures import simulated_figures
 
 STEPS, FOLDS = 1200, 5
 # The share of a dataset's lung that the view check may refuse, and the least log-odds at which.
-LUNG_REFUSED, LOWEST_LIMIT = 0.02, -2.0
+# Lower, it would refuse lung whose pleura is short, and hardly any more other organs.
+LUNG_REFUSED, LOWEST_LIMIT = 0.02, -0.5
+# Effusions are rare, so a false alarm weighs more than a miss when t is chosen.
+ALARM_COSTS = {Finding.EFFUSION: 2.5}
 # A B-line may last two frames. The others last, and are asked for half a second in three.
 TAUS = {Finding.B_LINES: (2,), Finding.CONSOLIDATION: (10,), Finding.EFFUSION: (10,)}
 
@@ -188,5 +191,7 @@ def _calibrations(raw: dict[Scan, Analysis]) -> dict[Finding, Calibration]:
             # A handful of clips is not a dataset's worth.
             weights[own] *= min(size / 15, 1) ** 2 / weights[own].sum()
         traces = [raw[scan].trace(finding, override=True) for scan in scans]
-        fitted[finding] = calibrate(finding, traces, labels, TAUS[finding], weights)
+        fitted[finding] = calibrate(
+            finding, traces, labels, TAUS[finding], weights, ALARM_COSTS.get(finding, 1)
+        )
     return fitted

@@ -46,12 +46,14 @@ def calibrate(
     labels: Sequence[bool],
     taus: Sequence[int],
     weights: np.ndarray | None = None,
+    alarm_cost: float = 1.0,
 ) -> Calibration:
     """Choose τ by AUC, scale clip scores to probabilities, then choose t by Youden's index.
 
     Labels are per clip, so it is a clip's score that is calibrated. Both classes weigh the same:
     a probability assumes an even chance beforehand, whatever the cohort's own prevalence.
-    `weights` says how much each clip counts within its class.
+    `weights` says how much each clip counts within its class, and `alarm_cost` how many misses a
+    false alarm is worth when t is chosen.
     """
     truth = np.array(labels)
     scores = {tau: np.array([clip_score(finding, t, tau) or 0 for t in raw]) for tau in taus}
@@ -73,7 +75,7 @@ def calibrate(
     # Counting each clip softly keeps t from chasing the few clips nearest to it.
     t = np.arange(0.2, 0.801, 0.01)
     reached = logistic((slope * logits + offset - np.log(t / (1 - t))[:, None]) / 0.4)
-    youden = reached @ np.where(truth, weights, -weights)
+    youden = reached @ np.where(truth, weights, -alarm_cost * weights)
     return Calibration(slope, offset, OperatingPoint(round(float(t[youden.argmax()]), 2), tau))
 
 
