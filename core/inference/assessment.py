@@ -166,12 +166,16 @@ class Assessment:
             return run.first + int(p[run.first : run.last + 1].argmax())
         return int(p.argmax()) if p.max() >= 0 else len(p) // 2
 
+    @property
+    def lead(self) -> Finding | None:
+        """The first finding that was detected, or else the first that was called."""
+        called = [finding for finding, made in self.calls.items() if made.positive is not None]
+        return min(called, key=lambda finding: not self.calls[finding].positive, default=None)
+
     @cached_property
     def lead_frame(self) -> int | None:
-        """The clip's key frame: that of the first finding detected, or else of the first called."""
-        called = [finding for finding, made in self.calls.items() if made.positive is not None]
-        called.sort(key=lambda finding: not self.calls[finding].positive)
-        return self.key_frame(called[0]) if called else None
+        """The clip's key frame."""
+        return None if self.lead is None else self.key_frame(self.lead)
 
     @cached_property
     def pleura(self) -> tuple[float, float] | None:

@@ -53,7 +53,7 @@ def player(
         beam_only: Send the browser only what may be shown without names.
         frame: Open paused on this frame.
         headroom: The player fills the window, less this many pixels for the rest of the page.
-        heat: The heatmap to open with, or "off"; by default the first finding's.
+        heat: The heatmap to open with, or "off"; by default that of the first finding detected.
         reviewed: Clinicians' boxes by frame. Passing it turns on the box and mask tools, whose
             results come from `edits.edits`.
         link: The query of a link back to this view; the player adds the frame.
@@ -75,6 +75,7 @@ def player(
         "frame": None if frame is None else int(frame),
         "headroom": headroom,
         "heat": heat or next(iter(assessment.calls), "off"),
+        "leadHeat": None if heat or blinded else assessment.lead,
         "reviewed": None if reviewed is None else _reviewed(reviewed),
         "link": link and dict(link),
     }

@@ -100,6 +100,7 @@ class Player {
     }
     if (view.frame !== null && (newClip || view.frame !== before.frame)) this.playback.show(view.frame);
     if (view.heat !== before?.heat) this.panel.heat = view.heat;
+    if (newClip && view.leadHeat && !this.panel.heatWasChosen) this.panel.heat = view.leadHeat;
     this.loaded = true;
     const mayStay = this.tool === this.tools.mMode ? this.beam : view.reviewed && !newClip;
     if (!mayStay) this.#useTool(null);

@@ -4,6 +4,8 @@ import { press } from "../../common/script/drawing.js";
 
 export class Panel {
   heat = null;
+  /** Until then, each clip opens on the heatmap of what was detected in it. */
+  heatWasChosen = false;
   /** Nothing at all is drawn on the picture. */
   bare = false;
 
@@ -25,6 +27,7 @@ export class Panel {
   }
 
   chooseHeat(name) {
+    this.heatWasChosen ||= name !== this.heat;
     [this.heat, this.bare] = [name, false];
     this.player.redraw();
   }
