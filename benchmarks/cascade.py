@@ -26,8 +26,7 @@ TARGET_S = 0.5
 def main(repeats: int) -> None:
     """From an H.264 file to the call and its boxes. Every frame is positive: the slowest case."""
     shipped = shipped_models()
-    classifier = shipped.bundle(Finding.CONSOLIDATION)
-    point = shipped.default_point(Finding.CONSOLIDATION)
+    classifier = Bundle.open(SHIPPED_MODELS / "consolidation")
     clip = simulate(Scene(b_lines=0, consolidation_cm=2.5, in_view=1, duration_s=3, fps=20))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "clip.mp4"
@@ -35,6 +34,7 @@ def main(repeats: int) -> None:
 
         def run(models: Models) -> str:
             analysis = analyse_clip(path, models)
+            point = models.default_point(Finding.CONSOLIDATION)
             result = call(Finding.CONSOLIDATION, analysis.trace(Finding.CONSOLIDATION), point)
             boxed = len({detection.frame for detection in analysis.boxes})
             return f"{result.headline}; boxes on {boxed} of {len(analysis)} frames"
@@ -45,7 +45,7 @@ def main(repeats: int) -> None:
                 "All three steps",
                 Models(classifier, Bundle.open(SHIPPED_MODELS / "detector")),
             ),
-            ("With B-lines and the view check", shipped),
+            ("The chest network, with every finding", shipped),
         ]:
             outcome = run(models)
             print(f"{title}: {median_s(partial(run, models), repeats):.3f} s ({outcome})")

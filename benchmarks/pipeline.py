@@ -19,10 +19,9 @@ import numpy as np
 from tf_keras_vis.gradcam import Gradcam
 from tf_keras_vis.utils.scores import CategoricalScore
 
-from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.card import Card, Task
-from lungline.core.inference.models import Models, shipped_models
+from lungline.core.inference.models import Models
 from lungline.core.training.shared.export import write_bundle
 from lungline.core.training.shared.networks import PICTURE_INPUT, build
 
@@ -67,16 +66,11 @@ def main(clips: tuple[Path, ...]) -> None:
     logits = keras.Model(vgg.input, vgg.output["logits"])
     samples = np.array([PICTURE_INPUT.scale(frame) for frame in decode(clips[0])[:8]])
     frames = sum(len(decode(clip)) for clip in clips)
-    shipped = shipped_models()
-    b_lines = Models(*filter(None, [shipped.view]), shipped.bundle(Finding.B_LINES))
     with tempfile.TemporaryDirectory() as folder:
         card = Card(name="paper", task=Task.B_LINES, architecture="vgg16", input=PICTURE_INPUT)
-        paper = Models(
-            *filter(None, [shipped.view]), write_bundle(Path(folder), vgg, card, samples)
-        )
+        paper = Models(write_bundle(Path(folder), vgg, card, samples))
         ours = {
-            "B-lines and view check": seconds(partial(analyse_clip, models=b_lines), clips, 5),
-            "every model, with boxes": seconds(analyse_clip, clips, 5),
+            "every finding, with boxes": seconds(analyse_clip, clips, 5),
             "the paper's VGG16, our path": seconds(partial(analyse_clip, models=paper), clips, 3),
             "decoding and resizing only": seconds(decode, clips, 5),
         }

@@ -20,7 +20,7 @@ FORMAT = 1
 
 
 class Task(StrEnum):
-    """The shipped models' tasks, and so their folders. Any finding's key is a task too."""
+    """What a model may be for. Any finding's key is a task too."""
 
     B_LINES = "b_lines"
     CONSOLIDATION = "consolidation"

@@ -20,7 +20,7 @@ from .view_check import ViewCheck
 # Raise this when reading, masking, sampling or a clip rule changes, so that stored work is redone.
 PIPELINE = 4
 # The shipped bundles that are used unless others are given.
-DEFAULTS = tuple(Task)
+DEFAULTS = ("chest", Task.AREA)
 
 
 class Models:

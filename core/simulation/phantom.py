@@ -16,7 +16,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.media.frame import Frame
 
 from .chest.anatomy import Pose
-from .chest.chest import Chest, Moment, Part
+from .chest.chest import Chest, Layer, Moment
 from .chest.fields import mix, step
 from .chest.truth import Truth, read_truth
 from .phantom_anatomy import BASE_SLIDE_CM, SLIDE_CM, anatomy_of, gas_of, probe_of, ribs_of
@@ -79,7 +79,7 @@ class SimulatedClip:
             echoes, reached = self._echoes(*moment), self._lung_in_sight(edge)
             # Free air hides what is in the lung, but has a pleural line and A-lines of its own.
             parts = {
-                part: mask * reached if part >= Part.B_LINES else mask
+                part: mask * reached if part >= Layer.B_LINES else mask
                 for part, mask in echoes.parts.items()
             }
             lines = [(line, across * reached) for line, across in echoes.lines]
@@ -174,7 +174,7 @@ class SimulatedClip:
 
     def _count(self, index: int) -> int:
         """Lines are counted as they were placed, even where wide ones have merged."""
-        in_sight = self.truth(index).masks[..., Part.B_LINES].any(axis=0) & ~np.isnan(
+        in_sight = self.truth(index).masks[..., Layer.B_LINES].any(axis=0) & ~np.isnan(
             self.truth(index).pleura
         )
         spaces = np.zeros(3, int)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from .chest.chest import Part
+from .chest.chest import Layer
 from .phantom_anatomy import LOOK_ALIKES_CM
 from .phantom_scene import LookAlike, Pneumothorax
 from .texture import centres
@@ -15,7 +15,7 @@ from .texture import centres
 if TYPE_CHECKING:
     from .phantom import SimulatedClip
 
-REGIONS = {Part.CONSOLIDATION: "Consolidation", Part.FLUID: "Effusion", Part.ORGAN: "Liver"}
+REGIONS = {Layer.CONSOLIDATION: "Consolidation", Layer.FLUID: "Effusion", Layer.ORGAN: "Liver"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _regions(clip: "SimulatedClip", index: int) -> Iterator[tuple[str, float, fl
     truth, base = clip.truth(index), clip.chest.anatomy.base
     rows, columns = truth.masks.shape[:2]
     inside = {part: truth.masks[..., part] > 0.5 for part in REGIONS}
-    in_sight = truth.consolidation_cm, truth.effusion_cm, inside[Part.ORGAN].mean() > 0.02
+    in_sight = truth.consolidation_cm, truth.effusion_cm, inside[Layer.ORGAN].mean() > 0.02
     for (part, name), seen in zip(REGIONS.items(), in_sight, strict=True):
         if seen:
             room = cv2.distanceTransform(np.pad(inside[part], 1).view(np.uint8), cv2.DIST_L2, 3)
@@ -94,23 +94,23 @@ def _regions(clip: "SimulatedClip", index: int) -> Iterator[tuple[str, float, fl
                 int((room[1:-1, 1:-1] * clip.probe.width_at(clip.probe.range_cm)).argmax()), columns
             )
             collapsed = (
-                part is Part.CONSOLIDATION and truth.effusion_cm and clip.scene.collapsed_lung
+                part is Layer.CONSOLIDATION and truth.effusion_cm and clip.scene.collapsed_lung
             )
             yield "Collapsed lung" if collapsed else name, column / columns, row / rows
     if base is None:
         return
-    beside = cv2.dilate(inside[Part.FLUID].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    beside = cv2.dilate(inside[Layer.FLUID].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
     lung = cv2.dilate(np.isfinite(truth.pleura)[None].view(np.uint8), np.ones((1, 9), np.uint8)) > 0
-    below, floor = clip.chest.below, ~np.roll(inside[Part.ORGAN], -4, axis=0)
-    floor &= np.roll(truth.masks[..., Part.SHADOW] < 0.01, -4, axis=0) & (below > 3)
+    below, floor = clip.chest.below, ~np.roll(inside[Layer.ORGAN], -4, axis=0)
+    floor &= np.roll(truth.masks[..., Layer.SHADOW] < 0.01, -4, axis=0) & (below > 3)
     floor[-4:] = False
     borders = {
-        "Diaphragm": inside[Part.ORGAN]
+        "Diaphragm": inside[Layer.ORGAN]
         & (beside if truth.effusion_cm else floor)
         & (below > 1)
         & (below < base.spine_cm - 0.8),
-        "Spine": inside[Part.FLUID] & (below > base.spine_cm - 0.6),
-        "Lung curtain": inside[Part.ORGAN] & lung & (below < 3) & (not truth.effusion_cm),
+        "Spine": inside[Layer.FLUID] & (below > base.spine_cm - 0.6),
+        "Lung curtain": inside[Layer.ORGAN] & lung & (below < 3) & (not truth.effusion_cm),
     }
     for name, border in borders.items():
         if len(points := np.argwhere(border)):

@@ -59,7 +59,7 @@ def real_clip(public_data):
 def test_it_opens_on_a_simulated_clip_with_everything_in_view(page, app):
     player = PlayerPage(page).open(app.url)
     expect(player.root.get_by_text("Simulated")).to_be_visible()
-    for finding in MODELLED:
+    for finding in load_models().findings:
         expect(player.card(finding)).to_be_in_viewport(ratio=0.99)
         for name in ("t", "tau"):
             expect(page.locator(f".st-key-review_{finding}_{name}")).to_be_in_viewport(ratio=0.99)

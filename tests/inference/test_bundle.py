@@ -8,7 +8,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.files import checksum
 from lungline.core.inference.analyser import analyse_frames
 from lungline.core.inference.bundle import Bundle, BundleError
-from lungline.core.inference.card import Card, Output, Task
+from lungline.core.inference.card import Card, Output
 from lungline.core.inference.models import load_models
 from lungline.core.paths import SHIPPED_MODELS
 from tests.site_finding import brightness_head, scan, write_model
@@ -16,7 +16,7 @@ from tests.site_finding import brightness_head, scan, write_model
 
 @pytest.fixture
 def copy(tmp_path):
-    return shutil.copytree(SHIPPED_MODELS / "b_lines", tmp_path / "mine")
+    return shutil.copytree(SHIPPED_MODELS / "consolidation", tmp_path / "mine")
 
 
 def edit_card(folder, **changes):
@@ -24,10 +24,11 @@ def edit_card(folder, **changes):
     (folder / "card.json").write_text(json.dumps(card | changes))
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", sorted(c.parent.name for c in SHIPPED_MODELS.glob("*/card.json")))
 def test_every_shipped_card_is_complete(task):
     card = Bundle.open(SHIPPED_MODELS / task).card
     assert card.task == task
+    assert card == Card.from_json((SHIPPED_MODELS / task / "card.json").read_bytes())
     assert all([card.summary, card.data, card.licence, card.figures, card.known_failures])
     assert card.trained_on
     assert Card.from_json(card.to_json()) == card
@@ -40,10 +41,14 @@ def test_the_shipped_models_stay_under_50_mb():
 def test_a_folder_replaces_only_its_own_kind(copy):
     edit_card(copy, version="mine-1", t=0.61)
     models, shipped = load_models(copy), load_models()
-    assert models.versions == shipped.versions | {Finding.B_LINES: "mine-1"}
-    assert models.default_point(Finding.B_LINES).t == 0.61
+    assert models.versions == shipped.versions | {Finding.CONSOLIDATION: "mine-1"}
+    assert models.default_point(Finding.CONSOLIDATION).t == 0.61
     assert models.key != shipped.key
-    with pytest.raises(BundleError, match="second b_lines model"):
+    frames = list(scan(bright=False).frames())
+    own, usual = analyse_frames(frames, models), analyse_frames(frames, shipped)
+    assert [f for f in usual.p if (own.p[f] != usual.p[f]).any()] == [Finding.CONSOLIDATION]
+    assert usual.covers[Finding.CONSOLIDATION] and not own.covers[Finding.CONSOLIDATION]
+    with pytest.raises(BundleError, match="second consolidation model"):
         load_models(copy, copy)
 
 
@@ -59,6 +64,7 @@ def test_a_folder_replaces_only_its_own_kind(copy):
         ({"figures": [{"cohort": "a", "measure": "b", "value": "c"}]}, "'figures.0.value'"),
         ({"head": {"slop": 2}}, "no field 'head.slop'"),
         ({"head": {"slope": -1}}, "out of range"),
+        ({"settings": {"covers": {"consolidation": 3}}}, "a sentence for each finding"),
         ({"model_sha256": "0"}, "damaged"),
     ],
 )
@@ -71,7 +77,7 @@ def test_a_bad_card_names_its_fault(copy, changes, cause):
 
 @pytest.mark.parametrize("name", ["format", "head", "trained_on", "task"])
 def test_a_field_that_decides_answers_is_never_assumed(name):
-    fields = json.loads((SHIPPED_MODELS / "b_lines" / "card.json").read_bytes())
+    fields = json.loads((SHIPPED_MODELS / "chest" / "card.json").read_bytes())
     del fields[name]
     with pytest.raises(ValueError, match=f"lacks the field '{name}'"):
         Card.from_json(json.dumps(fields))
@@ -105,12 +111,12 @@ def test_one_network_serves_several_findings_and_a_single_model_replaces_only_it
 
     def analysed(*folders):
         models = load_models(*folders)
-        passes = [classifier.bundle.card.task for classifier in models.classifiers]
+        passes = [classifier.bundle.card.version for classifier in models.classifiers]
         return analyse_frames(frames, models).p, passes
 
     p, passes = analysed(both.folder)
     assert p["b_lines"].min() > 0.5 > p["consolidation"].max()
-    assert passes.count("chest") == 1 and not set(passes) & set(signs)
-    replaced, _ = analysed(SHIPPED_MODELS / "b_lines", both.folder)
-    assert not np.allclose(replaced["b_lines"], p["b_lines"], atol=0.1)
-    np.testing.assert_array_equal(replaced["consolidation"], p["consolidation"])
+    assert passes.count(both.card.version) == 1 and len(passes) == 2
+    replaced, _ = analysed(SHIPPED_MODELS / "consolidation", both.folder)
+    assert not np.allclose(replaced["consolidation"], p["consolidation"], rtol=0.1, atol=0)
+    np.testing.assert_array_equal(replaced["b_lines"], p["b_lines"])

@@ -6,13 +6,21 @@ import numpy as np
 import pytest
 
 from lungline.core.clinical.findings import Finding
+from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Card, Task
+from lungline.core.inference.chest import CELLS, FULL_HEAT, PARTS, ChestClassifier
 from lungline.core.inference.classifier import Classifier, logistic
 from lungline.core.inference.inputs import brighter_side_first
-from lungline.core.inference.models import shipped_models
+from lungline.core.inference.models import Models, shipped_models
+from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
-from tests.findings import MODELLED
+
+SCENES = {
+    Finding.B_LINES: Scene(b_lines=3, in_view=1),
+    Finding.CONSOLIDATION: Scene(b_lines=0, consolidation_cm=2.5, in_view=1),
+    Finding.EFFUSION: Scene(b_lines=0, effusion_cm=4, depth_cm=13),
+}
 
 
 @pytest.fixture(scope="module")
@@ -61,30 +69,60 @@ def check_against_keras(bundle, pixels, beam):
     return reading
 
 
-@pytest.mark.parametrize("finding", MODELLED)
-def test_shipped_heatmaps_equal_tf_keras_vis(finding, scene, tmp_path):
+def unquantised(bundle, folder):
     from lungline.core.training.shared.export import write_bundle
     from lungline.core.training.shared.networks import build, load_weights
 
-    shipped = shipped_models().bundle(finding)
-    model = load_weights(build(shipped.card.architecture), shipped)
-    exact = check_against_keras(write_bundle(tmp_path, model, shipped.card, None), *scene)
-
-    served = Classifier(shipped)
-    reading = served.read(served.input.scale(served.input.sample(*scene)), scene[1])
-    assert np.corrcoef(reading.maps[finding].ravel(), exact.maps[finding].ravel())[0, 1] > 0.98
-    assert reading.p == pytest.approx(exact.p, abs=0.06)
+    model = load_weights(build(bundle.card.architecture), bundle)
+    return write_bundle(folder, model, bundle.card, None)
 
 
-@pytest.mark.parametrize("finding", MODELLED)
-def test_a_mirror_image_gets_the_same_probability_and_mirrored_evidence(finding, scene):
-    classifier = Classifier(shipped_models().bundle(finding))
+def read(classifier, pixels, beam):
+    return classifier.read(classifier.input.scale(classifier.input.sample(pixels, beam)), beam)
+
+
+def test_every_heatmap_of_the_chest_network_equals_tf_keras_vis(tmp_path):
+    from lungline.core.training.shared.networks import load_keras
+
+    (served,) = shipped_models().classifiers
+    exact = ChestClassifier(unquantised(served.bundle, tmp_path))
+    model = load_keras(exact.bundle)
+    for finding, scene in SCENES.items():
+        clip = simulate(scene)
+        pixels = next(iter(clip.frames())).pixels
+        reading, as_served = (read(each, pixels, clip.beam) for each in (exact, served))
+        image = exact.input.scale(exact.input.sample(pixels, clip.beam))
+        order = brighter_side_first(image)
+        for heatmap in finding.heatmaps:
+            cam = gradient_cam(model, image[:, order], PARTS.index(heatmap.name)) * CELLS**2
+            shown = np.minimum(cam[:, order] / FULL_HEAT, 1) * 255
+            np.testing.assert_allclose(reading.maps[heatmap.name], shown, atol=1)
+        assert reading.maps[finding].max() > 128
+        head = served.bundle.card.outputs[finding].head
+        logit = np.asarray(model(image[None, :, order]))[0, PARTS.index(finding)]
+        p = logistic(head.slope * logit + head.offset)
+        assert reading.p[finding] == pytest.approx(p, abs=1e-3)
+        maps = [each.maps[finding].ravel() for each in (reading, as_served)]
+        assert np.corrcoef(*maps)[0, 1] > 0.98
+        assert as_served.p[finding] == pytest.approx(p, abs=0.06)
+
+
+def test_the_second_papers_classifier_has_the_same_property(scene, tmp_path):
+    check_against_keras(
+        unquantised(Bundle.open(SHIPPED_MODELS / "consolidation"), tmp_path), *scene
+    )
+
+
+@pytest.mark.parametrize("folder", ["chest", "consolidation"])
+def test_a_mirror_image_gets_the_same_probability_and_mirrored_evidence(folder, scene):
+    (classifier,) = Models(Bundle.open(SHIPPED_MODELS / folder)).classifiers
     image = classifier.input.scale(classifier.input.sample(*scene))
     plain, mirrored = (classifier.read(each, scene[1]) for each in (image, image[:, ::-1]))
     assert mirrored.p == pytest.approx(plain.p, abs=1e-6)
-    assert not np.array_equal(mirrored.maps[finding], plain.maps[finding])
-    np.testing.assert_array_equal(mirrored.maps[finding][:, ::-1], plain.maps[finding])
-    if finding is Finding.B_LINES:
+    assert not np.array_equal(mirrored.maps["consolidation"], plain.maps["consolidation"])
+    for name, heat in plain.maps.items():
+        np.testing.assert_array_equal(mirrored.maps[name][:, ::-1], heat)
+    if folder == "chest":
         np.testing.assert_array_equal(mirrored.lines[::-1], plain.lines)
 
 

@@ -12,12 +12,13 @@ from benchmarks.alterations import ALTERATIONS, film
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import StreamAnalyser, analyse_frames
-from lungline.core.inference.models import shipped_models
+from lungline.core.inference.models import load_models, shipped_models
 from lungline.core.inference.views import View
 from lungline.core.media.beam import turned_box
 from lungline.core.media.beam_finder import find_beam
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame, fit_picture
+from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.simulation.other_modes import add_doppler
 from tests.media.scans import CONVEX, scans
 
@@ -96,11 +97,12 @@ def test_a_stream_agrees_with_a_file_under_shake(lungs):
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
-def test_boxes_are_turned_back_with_the_scan(public_data, turns):
+@pytest.mark.parametrize("folder", ["chest", "detector"])
+def test_boxes_are_turned_back_with_the_scan(public_data, turns, folder):
     picture = read(public_data / "pocus/Pneu_Avi_Video_001.mp4")[4]
     turned = np.ascontiguousarray(np.rot90(picture, -turns))
-    detect = shipped_models().box_finder.detect
-    upright, found = (detect(each, find_beam([each]), 0)[0] for each in (picture, turned))
+    models = load_models(SHIPPED_MODELS / folder)
+    upright, found = (analyse_frames(timed([each]), models).boxes[0] for each in (picture, turned))
     edges = turned_box(np.array(found.box.edges), (1, 1), turns)
     assert edges == pytest.approx(upright.box.edges, abs=0.03)
 

@@ -9,7 +9,7 @@ from benchmarks.alterations import tint
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import analyse_clip, analyse_frames
-from lungline.core.inference.bundle import BundleError
+from lungline.core.inference.bundle import Bundle, BundleError
 from lungline.core.inference.colour import colour_share
 from lungline.core.inference.grain import is_graphics
 from lungline.core.inference.models import Models, shipped_models
@@ -25,6 +25,7 @@ from lungline.core.media.beam import Beam, BeamKind
 from lungline.core.media.beam_finder import find_beam
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame
+from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.simulation.not_ultrasound import (
     draw_desktop,
     draw_face,
@@ -217,8 +218,8 @@ def test_real_flow_is_refused_while_tinted_and_sector_lung_pass(public_data, fil
 
 
 def test_a_bundle_that_is_not_a_view_check_is_refused():
-    view, b_lines = shipped_models().view, shipped_models().bundle(Finding.B_LINES)
+    view, other = shipped_models().view, Bundle.open(SHIPPED_MODELS / "consolidation")
     with pytest.raises(BundleError, match="limits"):
         ViewCheck(replace(view, card=replace(view.card, settings={})))
     with pytest.raises(BundleError, match="not a view check"):
-        ViewCheck(replace(b_lines, card=replace(b_lines.card, settings=view.card.settings)))
+        ViewCheck(replace(other, card=replace(other.card, settings=view.card.settings)))

@@ -114,7 +114,7 @@ def test_another_model_is_used_by_every_worker(score, archive, tmp_path):
         / "card.json"
     )
     card = json.loads(card_path.read_text())
-    card["version"], card["head"]["offset"] = "mine-1", -50
+    card["version"], card["outputs"]["b_lines"]["head"]["offset"] = "mine-1", -50
     card_path.write_text(json.dumps(card))
     _, results = score(archive("a", "b"), "--model", "mine")
     assert [(row["b_lines_model"], row["b_lines"]) for row in results] == [("mine-1", "0")] * 2

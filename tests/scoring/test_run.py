@@ -12,8 +12,9 @@ import pytest
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
+from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.models import Models, load_models, shipped_models
-from lungline.core.paths import ROOT
+from lungline.core.paths import ROOT, SHIPPED_MODELS
 from lungline.core.scoring.run import Watcher, score_files
 from lungline.core.scoring.scorer import Job
 from tests.media.making import scan, write_clip
@@ -100,9 +101,9 @@ def test_no_row_outlives_its_thresholds_model_or_file(archive, tmp_path):
     assert score_files(clip, out, points=points, models=models).kept == 0
     assert [row["b_lines_model"] for row in rows(out)] == ["retrained"]
 
-    fewer = Models(models.bundle(Finding.B_LINES))
+    fewer = Models(Bundle.open(SHIPPED_MODELS / "consolidation"))
     assert score_files(clip, out, models=fewer).kept == 0
-    assert "consolidation" not in rows(out)[0]
+    assert "b_lines" not in rows(out)[0]
     assert score_files(clip, out, points=points, models=models).kept == 0
 
     before = clip.stat()
@@ -155,6 +156,6 @@ def test_clips_that_vanish_during_a_run_are_not_a_success(archive, tmp_path):
 
 def test_a_worker_refuses_to_score_with_other_models():
     job = Job.of(shipped_models(), None, traces=False)
-    assert job.load_models() == shipped_models()
+    assert job.load_models().key == shipped_models().key
     with pytest.raises(LunglineError, match="other models"):
         replace(job, models_digest="another").load_models()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
 from lungline.core.media.repeats import RepeatDetector
-from lungline.core.simulation.chest.chest import Part
+from lungline.core.simulation.chest.chest import Layer
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import CHOICES, LIMITS, SWITCHES, Scene
 
@@ -144,7 +144,7 @@ def test_a_pneumothorax_still_has_a_pleural_line():
 
 def test_the_lung_covers_the_liver_as_it_fills():
     clip = simulate(Scene(lung_base=True, b_lines=0, depth_cm=13))
-    full, empty = (clip.truth(index).masks[..., Part.ORGAN].mean() for index in (0, 30))
+    full, empty = (clip.truth(index).masks[..., Layer.ORGAN].mean() for index in (0, 30))
     assert empty > 1.3 * full > 0
     assert {"Liver", "Diaphragm", "Lung curtain"} <= {part.name for part in clip.structures()}
 

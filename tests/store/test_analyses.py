@@ -64,7 +64,7 @@ def test_the_stored_trace_is_the_analysis_own(library, clip, models):
 
 def test_correcting_the_mask_redoes_the_analysis_and_the_thumbnail(library, clip, models, runs):
     # The view check would refuse this noise, which then has no thumbnail.
-    models = Models(*map(models.bundle, models.findings))
+    models = Models(replace(models.view, card=replace(models.view.card, also=())))
     library.analysis(clip.id, models)
     library.corrections.set_mask(clip.id, LEFT_HALF, BEAM)
     assert library.analyses.waiting(models.key) == [clip.id]

@@ -11,7 +11,7 @@ from .anatomy import Air, Anatomy, Base, Effusion, Lesion, Line, Ribs, Wall
 from .probe import Probe
 
 
-class Case(StrEnum):
+class Condition(StrEnum):
     """What a picture is meant to show. A rib may hide it, so the truth is read from the masks."""
 
     CLEAR = "clear"
@@ -24,11 +24,11 @@ class Case(StrEnum):
     NOT_LUNG = "not_lung"
 
 
-def random_probe(kind: BeamKind, case: Case, size: int, rng: np.random.Generator) -> Probe:
+def random_probe(kind: BeamKind, case: Condition, size: int, rng: np.random.Generator) -> Probe:
     if kind is BeamKind.LINEAR:
         depth, face, angle = rng.uniform(2.5, 6.5), rng.uniform(2.4, 5), 0.0
     else:
-        deep = case in (Case.LUNG_BASE, Case.EFFUSION, Case.NOT_LUNG)
+        deep = case in (Condition.LUNG_BASE, Condition.EFFUSION, Condition.NOT_LUNG)
         depth = rng.uniform(8, 18) if deep else rng.uniform(5.5, 16)
         sector = kind is BeamKind.SECTOR
         face = rng.uniform(0.3, 1.5) if sector else rng.uniform(2, 6.5)
@@ -36,15 +36,15 @@ def random_probe(kind: BeamKind, case: Case, size: int, rng: np.random.Generator
     return Probe(kind, depth, face, angle, depth * rng.uniform(0.005, 0.012), (size, size))
 
 
-def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatomy:
+def random_anatomy(probe: Probe, case: Condition, rng: np.random.Generator) -> Anatomy:
     """A patient. One in six is a child, whose wall is thin and whose ribs may pass sound."""
     linear, child = probe.kind is BeamKind.LINEAR, rng.random() < 1 / 6
     wall = _wall(probe, case, child, rng)
     ribs = _ribs(wall, child, rng) if rng.random() < (0.45 if linear else 0.8) else None
     # Half the stretch of pleura that is in good view.
     half = 0.42 * float(probe.width_at(np.array(wall.thickness_cm)))
-    sick = case in (Case.WHITE_LUNG, Case.SUBPLEURAL, Case.CONSOLIDATION)
-    rough = rng.random() < (0.7 if sick else 0.35 if case is Case.B_LINES else 0.08)
+    sick = case in (Condition.WHITE_LUNG, Condition.SUBPLEURAL, Condition.CONSOLIDATION)
+    rough = rng.random() < (0.7 if sick else 0.35 if case is Condition.B_LINES else 0.08)
     air = _air(wall, linear, rng.uniform(0.3, 1) * rough, rng)
     if wall.sheath_cm and rng.random() < 0.5:  # a pleura that is dimmer than the fascia over it
         air = replace(air, pleura=wall.echo * rng.uniform(0.8, 1.5), pulses=rng.uniform(1.3, 2.8))
@@ -71,12 +71,14 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
         Line(somewhere(), rng.uniform(0.06, 0.25), bright * rng.uniform(0.6, 1.4), short_cm=short)
         for short in (rng.uniform(0.04, 0.16, rng.poisson(0.6)) * probe.depth_cm).tolist()
     ]
-    beside = case not in (Case.CLEAR, Case.NOT_LUNG) and rng.random() < (0.5 if sick else 0.2)
-    if case is Case.B_LINES or beside:
+    beside = case not in (Condition.CLEAR, Condition.NOT_LUNG) and rng.random() < (
+        0.5 if sick else 0.2
+    )
+    if case is Condition.B_LINES or beside:
         count = int(rng.choice([1, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8]))
         width = rng.uniform(0.07, 0.3) if linear else rng.uniform(0.1, 0.42)
         lines += [_b_line(somewhere(), width, bright, linear, rng) for _ in range(count)]
-    if case is Case.WHITE_LUNG or (sick and rng.random() < 0.45):
+    if case is Condition.WHITE_LUNG or (sick and rng.random() < 0.45):
         whole = rng.random() < 0.45
         for _ in range(1 if whole else rng.integers(1, 3)):
             width = 40.0 if whole else max(half * rng.uniform(0.35, 1.3), 0.7)
@@ -93,26 +95,26 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
 
     room = probe.depth_cm - wall.thickness_cm
     lesions, base, effusion = [], None, None
-    if case is Case.SUBPLEURAL:
+    if case is Condition.SUBPLEURAL:
         for _ in range(rng.choice([1, 1, 2, 3])):
             depth = max(rng.uniform(0.25, 1), 0.045 * probe.depth_cm)
             lesions.append(_lesion(somewhere(), depth * rng.uniform(0.9, 2.6), depth, wall, rng))
-    if case is Case.CONSOLIDATION:
+    if case is Condition.CONSOLIDATION:
         depth = rng.uniform(1, max(1.1 * room, 1.5))
         width = max(depth * rng.uniform(0.9, 2.6), 1.5)
         lesions.append(_lesion(0.6 * somewhere(), width, depth, wall, rng))
-    if case is Case.LUNG_BASE or (case is Case.CONSOLIDATION and rng.random() < 0.25):
+    if case is Condition.LUNG_BASE or (case is Condition.CONSOLIDATION and rng.random() < 0.25):
         base = _base(half * rng.uniform(0.4 if lesions else -0.9, 0.9), wall, room, rng)
-    if case is Case.EFFUSION:
+    if case is Condition.EFFUSION:
         base = _base(half * rng.uniform(0.3, 2.6), wall, room, rng)
         effusion = _effusion(base, room, half, wall, rng)
         if rng.random() < 0.35:
             base = replace(base, at_cm=30.0)
-    elif case is Case.CONSOLIDATION and rng.random() < 0.15:
+    elif case is Condition.CONSOLIDATION and rng.random() < 0.15:
         effusion = Effusion(
             depth_cm=room * rng.uniform(0.06, 0.2), slope=rng.normal(0, 0.15), tip_cm=30.0
         )
-    if ribs and (effusion or base or case is Case.CONSOLIDATION) and rng.random() < 0.4:
+    if ribs and (effusion or base or case is Condition.CONSOLIDATION) and rng.random() < 0.4:
         ribs = None  # The probe is turned along the rib space, to see the whole of it.
     return Anatomy(
         murk=rng.uniform(0, 0.8) if linear else rng.triangular(0, 0.8, 1),
@@ -126,14 +128,14 @@ def random_anatomy(probe: Probe, case: Case, rng: np.random.Generator) -> Anatom
     )
 
 
-def _wall(probe: Probe, case: Case, child: bool, rng: np.random.Generator) -> Wall:
+def _wall(probe: Probe, case: Condition, child: bool, rng: np.random.Generator) -> Wall:
     linear = probe.kind is BeamKind.LINEAR
     thickness = rng.uniform(0.2, 0.58) * probe.depth_cm if linear else rng.triangular(1, 2, 4.5)
     if child:
         thickness = max(rng.uniform(0.5, 1.3), 0.08 * probe.depth_cm)
     thickness = min(thickness, 0.58 * probe.depth_cm)
     if linear and not child and rng.random() < 0.33:
-        room_needed = case in (Case.CONSOLIDATION, Case.EFFUSION, Case.LUNG_BASE)
+        room_needed = case in (Condition.CONSOLIDATION, Condition.EFFUSION, Condition.LUNG_BASE)
         thickness = rng.uniform(0.5, 0.62 if room_needed else 0.78) * probe.depth_cm
     sheathed = rng.random() < (0.55 if linear else 0.25)
     echo = rng.uniform(0.16, 0.42)

@@ -13,7 +13,7 @@ from .probe import Probe
 from .wall import add_sheath, below_wall, draw_ribs, draw_wall
 
 
-class Part(IntEnum):
+class Layer(IntEnum):
     """The channels of a mask."""
 
     WALL = 0
@@ -37,7 +37,7 @@ class Moment:
     """
 
     image: np.ndarray
-    parts: dict[Part, np.ndarray]
+    parts: dict[Layer, np.ndarray]
     lines: list[tuple[Line, np.ndarray]]
     touching: np.ndarray
 
@@ -82,7 +82,7 @@ class Chest:
         probe, anatomy, air = self.probe, self.anatomy, self.anatomy.air
         along = self.along_cm - pose.slide_cm
         image = self.wall if under is None else under
-        parts = {Part.WALL: 1 - self._inside}
+        parts = {Layer.WALL: 1 - self._inside}
         hidden, surface_cm = self._inside, self.pleura_cm
         touching, mirrored = np.ones_like(along), np.zeros_like(along)
         if anatomy.lesions or anatomy.base or anatomy.effusion:
@@ -92,14 +92,17 @@ class Chest:
             soft = probe.shape[1] * (0.006 + 0.016 * anatomy.murk)
             hidden = self._inside * blur(hidden, soft, 0.01 + 0.01 * anatomy.murk * probe.shape[0])
             seen = 1 - hidden
-            parts[Part.CONSOLIDATION], parts[Part.FLUID] = cavity.solid * seen, cavity.fluid * seen
-            parts[Part.ORGAN] = cavity.organ * seen
+            parts[Layer.CONSOLIDATION], parts[Layer.FLUID] = (
+                cavity.solid * seen,
+                cavity.fluid * seen,
+            )
+            parts[Layer.ORGAN] = cavity.organ * seen
             # Fluid takes less from the beam than the scanner makes up for.
             gain = 1 + 0.07 * probe.row_cm * blur(np.cumsum(cavity.fluid, axis=0), 2 * soft)
             deep = mix(cavity.echo, blur(cavity.echo, 2.5 * soft, soft), 0.6 * anatomy.murk)
             image = mix(image, deep * gain, self._inside)
             touching = blur(step(0.16 + self.pleura_cm - surface_cm, 0.16), probe.shape[1] / 90)
-            mirrored = blur(step(parts[Part.ORGAN].sum(0) * probe.row_cm - 0.8, 1.0), 1.0)
+            mirrored = blur(step(parts[Layer.ORGAN].sum(0) * probe.row_cm - 0.8, 1.0), 1.0)
 
         past = probe.range_cm - surface_cm
         way = np.maximum(past, 0) / np.maximum(probe.depth_cm - surface_cm, 0.25 * probe.depth_cm)
@@ -109,7 +112,7 @@ class Chest:
             haze, glow, a_lines = self._reverberations(image, surface_cm, along, way, mirrored)
             # A-lines dim round a B-line too.
             a_lines *= clear * np.exp(-3 * blur(roots, probe.shape[1] / 16))
-            parts[Part.A_LINES] = step(a_lines / (glow + 0.05) - 0.55, 0.5) * hidden
+            parts[Layer.A_LINES] = step(a_lines / (glow + 0.05) - 0.55, 0.5) * hidden
             glow = add(mix(haze * touching, glow, np.maximum(clear, mirrored)), a_lines)
         else:
             smooth = np.minimum(under, blur(under, 0.5, probe.shape[0] / 20))
@@ -117,7 +120,7 @@ class Chest:
         glow = add(glow, lines * touching)
         surface = self._surface(past, surface_cm, along, roots, touching, mirrored)
         surface *= (1 - 0.7 * self.shadow[-1]) * step(hidden[-1] - 0.8, 0.3)
-        if Part.FLUID in parts:
+        if Layer.FLUID in parts:
             tails = 1 + 0.22 * self.textures("tails", along / 0.3)
             deep = air.enhancement * (1 - touching) * (1 - mirrored) * tails
             deep *= np.exp(anatomy.murk * 0.3 * self.textures("windows", along / 1.3))
@@ -129,8 +132,8 @@ class Chest:
             glow = np.maximum(glow, under * touching * step(2 * probe.row_cm - past, 0.1))
         image = add(mix(image, glow, hidden), surface)
 
-        parts[Part.PLEURA] = bell(probe.range_cm - self.pleura_cm, 0.017 * probe.depth_cm)
-        parts[Part.B_LINES] = cover * hidden * touching
+        parts[Layer.PLEURA] = bell(probe.range_cm - self.pleura_cm, 0.017 * probe.depth_cm)
+        parts[Layer.B_LINES] = cover * hidden * touching
         if under is None:
             image = add(image * (1 - self.shadow), self.bone)
         else:

@@ -1,6 +1,6 @@
 """Random training pictures in beam coordinates, each with its exact truth.
 
->>> painted = paint(np.random.default_rng(0), case=Case.WHITE_LUNG, kind=BeamKind.LINEAR)
+>>> painted = paint(np.random.default_rng(0), case=Condition.WHITE_LUNG, kind=BeamKind.LINEAR)
 >>> painted.frame.shape, painted.truth.masks.shape
 ((96, 96), (96, 96, 8))
 """
@@ -14,8 +14,8 @@ import numpy as np
 from lungline.core.media.beam import BeamKind
 
 from .anatomy import Anatomy, Pose
-from .cases import Case, random_anatomy, random_probe
-from .chest import Chest, Part
+from .cases import Condition, random_anatomy, random_probe
+from .chest import Chest, Layer
 from .fields import bell, blur, mix, sample, step
 from .organs import draw_organ
 from .probe import Probe
@@ -25,14 +25,14 @@ from .wall import add_sheath
 
 T = TypeVar("T")
 CASES = {
-    Case.CLEAR: 0.22,
-    Case.B_LINES: 0.17,
-    Case.WHITE_LUNG: 0.11,
-    Case.SUBPLEURAL: 0.08,
-    Case.CONSOLIDATION: 0.09,
-    Case.LUNG_BASE: 0.06,
-    Case.EFFUSION: 0.12,
-    Case.NOT_LUNG: 0.15,
+    Condition.CLEAR: 0.22,
+    Condition.B_LINES: 0.17,
+    Condition.WHITE_LUNG: 0.11,
+    Condition.SUBPLEURAL: 0.08,
+    Condition.CONSOLIDATION: 0.09,
+    Condition.LUNG_BASE: 0.06,
+    Condition.EFFUSION: 0.12,
+    Condition.NOT_LUNG: 0.15,
 }
 KINDS = {BeamKind.LINEAR: 0.4, BeamKind.CONVEX: 0.4, BeamKind.SECTOR: 0.2}
 DEEP_KINDS = {BeamKind.LINEAR: 0.2, BeamKind.CONVEX: 0.55, BeamKind.SECTOR: 0.25}
@@ -46,14 +46,14 @@ class Painted:
     recent: np.ndarray
     truth: Truth
     probe: Probe
-    case: Case
+    case: Condition
 
 
 def paint(
     rng: np.random.Generator,
     size: int = 96,
     *,
-    case: Case | None = None,
+    case: Condition | None = None,
     kind: BeamKind | None = None,
     wall: np.ndarray | None = None,
 ) -> Painted:
@@ -64,10 +64,12 @@ def paint(
             upper part becomes the wall.
     """
     case = case or _pick(CASES, rng)
-    kind = kind or _pick(DEEP_KINDS if case in (Case.LUNG_BASE, Case.EFFUSION) else KINDS, rng)
+    kind = kind or _pick(
+        DEEP_KINDS if case in (Condition.LUNG_BASE, Condition.EFFUSION) else KINDS, rng
+    )
     probe = random_probe(kind, case, size, rng)
     anatomy = random_anatomy(probe, case, rng)
-    if case is Case.NOT_LUNG:
+    if case is Condition.NOT_LUNG:
         thin = min(anatomy.wall.thickness_cm, probe.depth_cm * rng.uniform(0.08, 0.42))
         # Heart, liver and spleen are scanned between ribs too.
         ribs = anatomy.ribs if probe.half_angle and rng.random() < 0.3 else None
@@ -80,16 +82,16 @@ def paint(
         chest.wall = add_sheath(real, probe, anatomy.wall, chest.below, chest.textures)
     heard = step(scanner.contact - 0.4, 0.3) * scanner.window
     inside = step(chest.below, 2 * probe.row_cm)
-    if case is Case.NOT_LUNG:
+    if case is Condition.NOT_LUNG:
         now, beats = draw_organ(probe, chest.wall, chest.below, rng)
         if wall is not None and rng.random() < 0.5:
             now, beats = chest.wall, False
         now = now * (1 - chest.shadow)
         before = _moved(now, inside * (0.05 if beats else rng.uniform(0, 0.02)), chest)
-        masks = np.zeros((size, size, len(Part)), np.float32)
+        masks = np.zeros((size, size, len(Layer)), np.float32)
         shadow = step(chest.shadow - 0.45, 0.25) * heard
-        masks[..., Part.SHADOW], seen = shadow, heard - shadow
-        masks[..., Part.WALL], masks[..., Part.ORGAN] = (1 - inside) * seen, inside * seen
+        masks[..., Layer.SHADOW], seen = shadow, heard - shadow
+        masks[..., Layer.WALL], masks[..., Layer.ORGAN] = (1 - inside) * seen, inside * seen
         truth = Truth(masks, np.full(size, np.nan, np.float32))
     else:
         pose, earlier = _poses(anatomy, rng)
@@ -111,7 +113,7 @@ def paint_on(
     recent: np.ndarray,
     pleura: np.ndarray,
     *,
-    case: Case,
+    case: Condition,
     kind: BeamKind,
     window: np.ndarray | float = 1.0,
 ) -> Painted:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lungline.core.simulation.texture import centres
 
-from .chest import Chest, Moment, Part
+from .chest import Chest, Layer, Moment
 from .fields import step
 
 # Solid lung that reaches this deep is tissue-like, and not a subpleural consolidation.
@@ -14,7 +14,7 @@ TISSUE_LIKE_CM = 1.0
 # Shares of a rib space: a band this wide is confluent, and lines that cover this much are a band.
 CONFLUENT_SHARE, MERGED_SHARE = 0.25, 0.6
 # Fluid or solid lung is in sight when it takes this share of the picture.
-LEAST_AREA = {Part.FLUID: 0.008, Part.CONSOLIDATION: 0.001}
+LEAST_AREA = {Layer.FLUID: 0.008, Layer.CONSOLIDATION: 0.001}
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Truth:
     """Only what is in sight counts. Places and widths are fractions of the beam.
 
     Attributes:
-        masks: (rows, columns, `Part`), 0 to 1.
+        masks: (rows, columns, `Layer`), 0 to 1.
         pleura: The parietal pleura's depth in each column, NaN where it is hidden.
         lines: The centre and width of each B-line or confluent band.
         line_count: The most B-lines in one rib space. A confluent band counts one for each tenth
@@ -55,14 +55,14 @@ def read_truth(chest: Chest, echoes: Moment, heard: np.ndarray | float = 1.0) ->
     rows, columns = probe.shape
     shadow = step(chest.shadow - 0.45, 0.25)
     seen = (1 - shadow) * heard
-    masks = np.zeros((len(Part), rows, columns), np.float32)
+    masks = np.zeros((len(Layer), rows, columns), np.float32)
     for part, mask in echoes.parts.items():
         masks[part] = mask * seen
-    masks[Part.SHADOW] = shadow * heard
+    masks[Layer.SHADOW] = shadow * heard
     # Over the liver the line is the peritoneum, and far to the side the pleura is lost.
     at = np.minimum(chest.pleura_cm / probe.row_cm + 2, rows - 1).astype(int), np.arange(columns)
-    there = (masks[Part.ORGAN][at] < 0.3) & (at[0] < 0.92 * rows)
-    masks[Part.PLEURA] *= there
+    there = (masks[Layer.ORGAN][at] < 0.3) & (at[0] < 0.92 * rows)
+    masks[Layer.PLEURA] *= there
     open_ = there & (seen[at] > 0.5)
 
     edges = np.flatnonzero(np.diff(open_, prepend=False, append=False)).reshape(-1, 2)
@@ -87,7 +87,7 @@ def read_truth(chest: Chest, echoes: Moment, heard: np.ndarray | float = 1.0) ->
         confluent |= bool(band.sum() > CONFLUENT_SHARE * space)
         covered += int(cover.sum())
 
-    def crossed_cm(part: Part) -> float:
+    def crossed_cm(part: Layer) -> float:
         in_sight = masks[part].mean() >= LEAST_AREA[part]
         return float(masks[part].sum(axis=0).max()) * probe.row_cm if in_sight else 0.0
 
@@ -95,12 +95,12 @@ def read_truth(chest: Chest, echoes: Moment, heard: np.ndarray | float = 1.0) ->
         masks=masks.clip(0, 1).transpose(1, 2, 0),
         pleura=np.where(open_, chest.pleura_cm / probe.depth_cm, np.nan),
         is_lung=bool(
-            open_.mean() > 0.08 or crossed_cm(Part.FLUID) or crossed_cm(Part.CONSOLIDATION)
+            open_.mean() > 0.08 or crossed_cm(Layer.FLUID) or crossed_cm(Layer.CONSOLIDATION)
         ),
         lines=sorted(lines),
         line_count=count,
         pleura_share=covered / max(int(open_.sum()), 1),
         confluent=confluent,
-        consolidation_cm=crossed_cm(Part.CONSOLIDATION),
-        effusion_cm=crossed_cm(Part.FLUID),
+        consolidation_cm=crossed_cm(Layer.CONSOLIDATION),
+        effusion_cm=crossed_cm(Layer.FLUID),
     )

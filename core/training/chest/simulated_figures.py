@@ -11,7 +11,7 @@ from lungline.core.inference.chest import ChestClassifier
 from lungline.core.inference.lines import count_frames
 from lungline.core.inference.view_check import REFUSALS
 from lungline.core.media.beam import BeamKind
-from lungline.core.simulation.chest.cases import Case
+from lungline.core.simulation.chest.cases import Condition
 from lungline.core.simulation.chest.painter import paint
 
 from .example import INPUT
@@ -42,7 +42,7 @@ def simulated_figures(bundle: Bundle, count: int) -> Iterator[Figure]:
             called[index] = (p >= output.t) & ~refused
             shares[f"{finding.label}: sensitivity"] = called[index][has[:, index]]
             shares[f"{finding.label}: specificity"] = ~called[index][lacks[:, index]]
-        small = np.array([each.case is Case.SUBPLEURAL for each in painted]) & has[:, 1]
+        small = np.array([each.case is Condition.SUBPLEURAL for each in painted]) & has[:, 1]
         confluent = np.array([truth.confluent for truth in truths])
         counts = count_frames(np.array([frame.profile for frame in frames]))
         separate = has[:, 0] & ~confluent

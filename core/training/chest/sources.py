@@ -10,7 +10,7 @@ import numpy as np
 from lungline.core.inference.chest import PARTS
 from lungline.core.inference.views import View
 from lungline.core.media.beam import BeamKind
-from lungline.core.simulation.chest.cases import Case
+from lungline.core.simulation.chest.cases import Condition
 from lungline.core.simulation.chest.painter import paint, paint_on
 from lungline.core.simulation.texture import depth_below
 from lungline.core.training.b_lines.examples import paint_example
@@ -39,13 +39,13 @@ Scores = Callable[[Scan], tuple[np.ndarray, np.ndarray]]
 Pick = Callable[[np.random.Generator], Scan]
 
 PAINTED_ON = {
-    Case.CLEAR: 0.1,
-    Case.B_LINES: 0.42,
-    Case.WHITE_LUNG: 0.1,
-    Case.SUBPLEURAL: 0.13,
-    Case.CONSOLIDATION: 0.1,
-    Case.LUNG_BASE: 0.06,
-    Case.EFFUSION: 0.09,
+    Condition.CLEAR: 0.1,
+    Condition.B_LINES: 0.42,
+    Condition.WHITE_LUNG: 0.1,
+    Condition.SUBPLEURAL: 0.13,
+    Condition.CONSOLIDATION: 0.1,
+    Condition.LUNG_BASE: 0.06,
+    Condition.EFFUSION: 0.09,
 }
 _SIZE = (INPUT.size, INPUT.size)
 
@@ -131,7 +131,7 @@ def painted_on(scans: Sequence[Scan]) -> Maker | None:
             ), scan.file.clip.sha256
         case = list(PAINTED_ON)[rng.choice(len(PAINTED_ON), p=list(PAINTED_ON.values()))]
         depth = mark.outlined.pleura(mark.beam, INPUT.size)
-        if case in (Case.CONSOLIDATION, Case.EFFUSION, Case.LUNG_BASE):
+        if case in (Condition.CONSOLIDATION, Condition.EFFUSION, Condition.LUNG_BASE):
             drawn = np.flatnonzero(~np.isnan(depth))
             depth = np.interp(np.arange(len(depth)), drawn, depth[drawn])
         window = mark.beam.coverage(_SIZE)
