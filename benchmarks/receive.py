@@ -1,7 +1,5 @@
 """Four scanners send 500 clips at once to `lungline receive`, which analyses them meanwhile.
 
-    python -m benchmarks.receive [CLIPS]
-
 The scanners are DCMTK's storescu, with one association for each study of five clips. The clips
 are tiny, so that a leak for each clip or association would show. Fails if a clip is lost or the
 memory grows.
@@ -14,6 +12,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import click
 import psutil
 import pydicom
 
@@ -58,9 +57,16 @@ def measure(folder: Path, count: int) -> bool:
     print(f"{len(studies)} studies became {len(library.exams.all())} exams")
     print(f"Received in {sent_s:.1f} s, analysed by {analysed_s:.1f} s, with {cpu_s:.1f} s of CPU")
     print(f"Peak memory by the end of each fifth: {', '.join(f'{mb:.0f}' for mb in peaks)} MB")
-    return answered == count and not lost + failed and peaks[-1] < MOST_GROWTH * peaks[1]
+    is_whole = answered == count and len(library.exams.all()) == len(studies)
+    return is_whole and not lost + failed and peaks[-1] < MOST_GROWTH * peaks[1]
+
+
+@click.command(help=__doc__)
+@click.option("--clips", type=click.IntRange(50), default=500, show_default=True)
+def main(clips: int) -> None:
+    with tempfile.TemporaryDirectory() as private:
+        sys.exit(not measure(Path(private), clips))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as private:
-        sys.exit(not measure(Path(private), int(sys.argv[1]) if sys.argv[1:] else 500))
+    main()

@@ -28,7 +28,7 @@ def command(to: str | None, title: str | None, forget: bool, retry: bool, tls: T
     if to is not None or forget:
         pacs.set_destination(None if to is None else Destination.parse(to, title or OWN_TITLE, tls))
     if retry:
-        pacs.retry()
+        pacs.retry(wait=True)
     chosen = pacs.destination()
     click.echo(
         f"Reports go to {chosen}{', with TLS' * bool(chosen.tls)}."

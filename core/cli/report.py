@@ -34,7 +34,7 @@ from .thresholds import ThresholdCommand, Thresholds, threshold_options
     "outs",
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
     multiple=True,
-    help="A .pdf, .dcm, .csv, .json or .mp4 file to write. May be repeated.",
+    help="A .pdf, .dcm, .sr.dcm, .csv, .json or .mp4 file to write. May be repeated.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace files that exist already.")
 @click.option("--patient", default="", help="For files: the name to print.")

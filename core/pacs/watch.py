@@ -21,6 +21,7 @@ from .arrivals import RECEIVED, Arrivals
 
 QUIET_S = 2
 PATIENCE_S = 600
+_TAIL_BYTES = 256
 
 
 class WatchedFolder:
@@ -126,7 +127,8 @@ def _joined(entries: list[Found | PassedOver]) -> list[Found | PassedOver]:
 
 def _reads_to_its_end(path: Path) -> bool:
     """Windows makes a copy its full size first, and the zeros not yet filled in read as black."""
-    with open_clip(path) as clip:
+    with open_clip(path) as clip, path.open("rb") as file:
         for frame in clip.frames():
             last = frame.pixels
-        return not clip.partial and bool((last != last[0, 0]).any())
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        return not clip.partial and (any(file.read()) or bool((last != last[0, 0]).any()))

@@ -38,6 +38,7 @@ class Worker:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._woken = threading.Event()
+        self._hurried: set[str] = set()
         self.problem: str | None = None
 
     def start(self) -> None:
@@ -48,6 +49,11 @@ class Worker:
     def wake(self) -> None:
         self._woken.set()
 
+    def hurry(self, clip_id: str) -> None:
+        """Someone is waiting for this clip, so it goes before any backlog."""
+        self._hurried.add(clip_id)
+        self.wake()
+
     def work(self) -> bool:
         """Do all that is waiting. False if some of it is paused, or is in other hands."""
         library = self._library
@@ -56,7 +62,12 @@ class Worker:
             for import_id in known:
                 library.imports.run(import_id, self._check_pause, wait=False)
             models = library.shelf.load()
-            for clip_id in library.analyses.waiting(models.key):
+            hurried, self._hurried = self._hurried, set()
+            for clip_id in sorted(
+                library.analyses.waiting(models.key), key=lambda c: c not in hurried
+            ):
+                if self._hurried and clip_id not in hurried:
+                    return False
                 # A new import comes first, so that its clips are soon on the worklist.
                 is_overtaken = any(each.id not in known for each in library.imports.pending())
                 if is_overtaken or self._is_paused() or library.shelf.load() is not models:

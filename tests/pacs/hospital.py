@@ -14,9 +14,13 @@ from pathlib import Path
 import numpy as np
 import pydicom
 import pytest
+from click.testing import CliRunner
 
+from lungline.core.cli.main import main
+from lungline.core.clinical.reading import Reading
 from lungline.core.paths import ROOT
 from tests.media.making import dicom, save, scan
+from tests.store.doors import door_at
 
 STUDY = "2.25.4711"
 
@@ -32,6 +36,24 @@ def loop(path, number=1, frames=None, **elements):
         **{"SOPInstanceUID": f"{STUDY}.1.{number}", "InstanceNumber": number},
     }
     return save(dicom(pixels, "MONOCHROME2", **header | elements), path)
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
+def points_of(door):
+    models = door.models.load()
+    return {finding: models.default_point(finding) for finding in models.findings}
+
+
+def sign(library, exam_id):
+    door, exam = door_at(library.home, name="Dr Ada"), library.exams.get(exam_id)
+    for clip_id in exam.placed.keys() - exam.confirmations.keys():
+        library.readings.add(Reading(clip_id, "Dr Ada", {"b_lines": False}))
+    door.exams.edit(door.exams.get(exam_id), impression="No interstitial pattern.")
+    door.exams.sign(door.exams.get(exam_id), points_of(door))
+    return library.exams.get(exam_id)
 
 
 def wait_until(condition, seconds=90):

@@ -4,6 +4,7 @@ import errno
 import os
 import queue
 import re
+import resource
 import socket
 import subprocess
 import sys
@@ -13,10 +14,8 @@ from contextlib import contextmanager
 import numpy as np
 import pydicom
 import pytest
-from click.testing import CliRunner
 from pynetdicom import AE, build_context, evt
 
-from lungline.core.cli.main import main
 from lungline.core.errors import LunglineError
 from lungline.core.media.clip import open_clip
 from lungline.core.media.readers.dicom_reader import TRANSFER_SYNTAXES
@@ -26,8 +25,9 @@ from lungline.core.pacs.service import SOP_CLASSES
 from lungline.core.paths import ROOT
 from lungline.core.store.imports import Outcome
 from lungline.core.workflows.door import Door
+from lungline.core.workflows.worker import Worker
 from tests.media.making import scan
-from tests.pacs.hospital import dcmtk, loop, receiving, storescu, wait_until
+from tests.pacs.hospital import dcmtk, loop, receiving, run, storescu, wait_until
 
 
 @contextmanager
@@ -50,7 +50,12 @@ def spooled(library):
 
 def test_what_was_answered_with_success_survives_a_kill(library, tmp_path):
     sent = [loop(tmp_path / "1.dcm"), loop(tmp_path / "2.dcm", 2, scan()[0, ..., 0])]
+    large = loop(tmp_path / "large.dcm", 3, np.repeat(scan()[..., 0], 20, axis=0))
     with receiving(tmp_path / "log") as (process, port):
+        # As on a disk that fills up halfway through a file.
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (2**21, 2**21))
+        assert storescu(port, large).returncode
+        wait_until(lambda: not spooled(library))
         assert storescu(port, *sent).stdout.count("(Success)") == 2
         process.kill()
     with service():
@@ -183,7 +188,7 @@ def test_a_port_in_use_is_named():
         listener = Listener(port=taken.getsockname()[1])
         with pytest.raises(LunglineError, match=f"cannot listen on 127.0.0.1:{listener.port}"):
             Door.open().pacs.receive(listener, [], str, str, threading.Event())
-    assert "not a sender" in CliRunner().invoke(main, "receive --port 0 --allow SCANNER").output
+    assert "not a sender" in run("receive", "--port", 0, "--allow", "SCANNER").output
 
 
 def test_tls_lets_in_only_a_trusted_certificate(library, tmp_path, certificates):
@@ -203,6 +208,15 @@ def test_neither_dicom_library_is_loaded_until_it_is_needed():
     code = (
         "import sys, lungline.core.cli.score, lungline.core.workflows.door as d;"
         "import lungline.pages.components.exam.sending;"
-        "d.Door.open().pacs.retry(); print({'pynetdicom', 'highdicom'} & set(sys.modules))"
+        "d.Door.open().pacs.retry(wait=True); print({'pynetdicom', 'highdicom'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b"set()"
+
+
+def test_what_has_just_arrived_is_analysed_before_a_backlog(library, tmp_path, monkeypatch):
+    old, new = ([library.add_file(loop(tmp_path / "a", n)).id for n in ns] for ns in ((1, 2), (3,)))
+    worker, order = Worker(library), []
+    monkeypatch.setattr(library.analyses, "work_on", lambda clip, *_, **__: order.append(clip))
+    worker.hurry(*new)
+    worker.work()
+    assert order[:3] == [*new, *old]

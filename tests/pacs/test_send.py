@@ -4,29 +4,22 @@ from dataclasses import replace
 
 import pydicom
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from pynetdicom import AE, AllStoragePresentationContexts, evt
 
-from lungline.core.cli.main import main
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.pacs.courier import Courier
 from lungline.core.pacs.peers import Destination
 from lungline.core.workflows.door import Door
-from tests.pacs.hospital import STUDY, loop, wait_until
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)))
+from tests.pacs.hospital import STUDY, loop, points_of, run, wait_until
 
 
 def send_exam(exam, seen=None):
     door = Door.open()
-    models = door.models.load()
-    points = {finding: models.default_point(finding) for finding in models.findings}
-    door.pacs.send_exam(exam.id, points, door.pacs.deliveries(exam.id) if seen is None else seen)
+    seen = door.pacs.deliveries(exam.id) if seen is None else seen
+    door.pacs.send_exam(exam.id, points_of(door), seen)
 
 
 @pytest.fixture
@@ -100,6 +93,7 @@ def test_reports_wait_through_a_restart_for_a_pacs_that_is_down(library, exam, o
     assert "cannot be reached" in run("pacs", "--to", orthanc.address).output
     send_exam(exam)
     queued = library.exchange.waiting()
+    assert [each.title for each in queued] == ["Structured report", "PDF"]
     send_exam(exam, seen=[])  # a second click, or a second tab
     assert library.exchange.waiting() == queued
     for _ in range(2):
@@ -129,7 +123,7 @@ def test_a_waiting_report_that_no_longer_holds_is_not_sent(library, exam, orthan
         "delete": lambda: door.exams.delete(exam),
         "forget": lambda: run("pacs", "--forget"),
     }[change]()
-    door.pacs.retry()
+    door.pacs.retry(wait=True)
     assert not any(each.tries or each.sent_at for each in library.exchange.of_exam(exam.id))
     assert bool(library.exchange.waiting()) == (change == "forget")
 

@@ -107,13 +107,13 @@ def green_share(pixels):
     return np.mean(pixels[..., 1].astype(int) - pixels[..., 0] > 200)
 
 
-def validator_errors(content, folder):
+def validator_errors(content, folder, kind="EncapsulatedPDF"):
     if not shutil.which("dciodvfy"):
         pytest.skip("needs dciodvfy, from dicom3tools")
     (folder / "report.dcm").write_bytes(content)
     done = subprocess.run(["dciodvfy", folder / "report.dcm"], capture_output=True, check=False)
     said = done.stderr.decode(errors="replace").splitlines()
-    assert "EncapsulatedPDF" in said
+    assert kind in said
     return [line for line in said if "Error" in line]
 
 

@@ -1,5 +1,6 @@
 """Everything that a report says, whichever format it is written in."""
 
+import uuid
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -75,6 +76,7 @@ class Report:
     exam: Exam | None = None
     history: Sequence[Exam] = ()
     made_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
+    id: uuid.UUID = field(default_factory=uuid.uuid4)
 
     @property
     def title(self) -> str:

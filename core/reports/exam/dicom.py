@@ -51,7 +51,7 @@ def as_dicom(report: Report) -> bytes:
     sources = list(map(made_legal, source_study(report)))
     dataset = Dataset()
     dataset.SpecificCharacterSet = "ISO_IR 192"  # UTF-8
-    _describe_study(dataset, sources[0] if sources else _new_study(report), report)
+    describe_study(dataset, report)
     _describe_document(dataset, report)
     references = {s.sop_instance_uid: s for s in sources if s.sop_class_uid and s.sop_instance_uid}
     if references:
@@ -79,9 +79,12 @@ def _new_study(report: Report) -> Study:
     )
 
 
-def _describe_study(dataset: Dataset, study: Study, report: Report) -> None:
-    # Every report on one stored exam lands in the same study.
-    own = uuid.UUID(report.exam.id) if report.exam else uuid.uuid4()
+def describe_study(dataset: Dataset, report: Report) -> None:
+    """The patient and study under which every DICOM report is filed."""
+    sources = source_study(report)
+    study = made_legal(sources[0]) if sources else _new_study(report)
+    # Every report on one stored exam lands in the same study, as do the formats of one on files.
+    own = uuid.UUID(report.exam.id) if report.exam else report.id
     dataset.StudyInstanceUID = study.study_instance_uid or uid_from(own)
     dataset.PatientID = study.patient_id
     dataset.PatientName = study.patient_name
@@ -109,7 +112,7 @@ def _describe_document(dataset: Dataset, report: Report) -> None:
     dataset.BurnedInAnnotation = "YES"  # The PDF names the patient.
     dataset.DocumentTitle = report.title
     dataset.ConceptNameCodeSequence = []
-    dataset.VerificationFlag = "UNVERIFIED"  # Confirming zones is not signing a report.
+    dataset.VerificationFlag = "VERIFIED" if report.signature else "UNVERIFIED"
 
 
 def _reference(study: Study) -> Dataset:

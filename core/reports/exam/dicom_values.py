@@ -31,6 +31,7 @@ def made_legal(study: Study) -> Study:
         study_time=_time(study.study_time),
         accession_number=_whole(study.accession_number, 16),
         referring_physician_name=_name(study.referring_physician_name),
+        series_instance_uid=_uid(study.series_instance_uid),
         sop_class_uid=_uid(study.sop_class_uid),
         sop_instance_uid=_uid(study.sop_instance_uid),
     )

@@ -18,6 +18,7 @@ class ReportFormat(StrEnum):
     """The value is the file's extension."""
 
     PDF = "pdf"
+    SR = "sr.dcm"
     DICOM = "dcm"
     CSV = "csv"
     JSON = "json"
@@ -25,20 +26,20 @@ class ReportFormat(StrEnum):
 
     @classmethod
     def of(cls, path: Path) -> "ReportFormat":
-        extension = path.suffix.lower().removeprefix(".")
-        if extension not in list(cls):
-            endings = ", ".join(f".{each}" for each in cls)
-            raise LunglineError(f"{path.name}: a report's name must end in one of {endings}.")
-        return cls(extension)
+        for each in cls:
+            if path.name.lower().endswith(f".{each}"):
+                return each
+        endings = ", ".join(f".{each}" for each in cls)
+        raise LunglineError(f"{path.name}: a report's name must end in one of {endings}.")
 
     @property
     def mime(self) -> str:
-        special = {ReportFormat.CSV: "text/csv", ReportFormat.MP4: "video/mp4"}
-        return special.get(self, f"application/{self.name.lower()}")
+        special = {"CSV": "text/csv", "MP4": "video/mp4", "SR": "application/dicom"}
+        return special.get(self.name, f"application/{self.name.lower()}")
 
     def check(self, report: Report) -> None:
         """Raise, without the work of rendering, if the report cannot be written in this format."""
-        if self is ReportFormat.DICOM:
+        if self in (ReportFormat.DICOM, ReportFormat.SR):
             source_study(report)
         elif self is ReportFormat.MP4:
             readable_clips(report)
@@ -50,6 +51,7 @@ class ReportFormat(StrEnum):
             return
         makers = {
             ReportFormat.PDF: as_pdf,
+            ReportFormat.SR: _as_structured_report,
             ReportFormat.DICOM: as_dicom,
             ReportFormat.CSV: as_csv,
             ReportFormat.JSON: as_json,
@@ -60,3 +62,9 @@ class ReportFormat(StrEnum):
         buffer = io.BytesIO()
         self.write(report, buffer)
         return buffer.getvalue()
+
+
+def _as_structured_report(report: Report) -> bytes:
+    from .structured import as_structured_report  # highdicom is slow to import
+
+    return as_structured_report(report)

@@ -63,10 +63,10 @@ class Door:
         self.worklist = WorklistAccess(own, actor)
         self.presets = PresetAccess(own, actor)
         self.models = ModelAccess(own, actor)
-        self.pacs = PacsAccess(own, actor)
         self.bin = BinAccess(own, actor)
         self.audit = AuditAccess(own, actor)
         self.backups = BackupAccess(own, actor)
+        self.pacs = PacsAccess(own, actor, worker)
         self.jobs = JobAccess(own, actor, worker)
 
     # These two are slow to import, and neither the first page nor most commands need them.

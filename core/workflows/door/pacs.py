@@ -2,22 +2,31 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from pathlib import Path
 
+from lungline.core.clinical.exam import Exam
 from lungline.core.errors import LunglineError
 from lungline.core.inference.assessment import Points
 from lungline.core.pacs.courier import Courier
 from lungline.core.pacs.peers import Destination, Listener
 from lungline.core.store.exchange import Delivery
 from lungline.core.store.imports import ImportItem
+from lungline.core.store.library import Library
 from lungline.core.workflows.exam_report import exam_report
+from lungline.core.workflows.worker import Worker
 
 from .access import Access, Act, operation
+from .actor import Actor
 
 __all__ = ["Delivery", "ImportItem", "PacsAccess"]
 
 
 class PacsAccess(Access):
+    def __init__(self, library: Library, actor: Actor, worker: Worker) -> None:
+        super().__init__(library, actor)
+        self._worker = worker
+
     @operation(Act.CHANGE, local=True)
     def receive(
         self,
@@ -30,7 +39,12 @@ class PacsAccess(Access):
         """Take in what scanners send or export, until told to `stop`."""
         from lungline.core.pacs.reception import receive
 
-        receive(self._library, listener, folders, on_item, tell, stop)
+        def arrived(item: ImportItem) -> None:
+            if item.clip_id:
+                self._worker.hurry(item.clip_id)
+            on_item(item)
+
+        receive(self._library, listener, folders, arrived, tell, stop)
 
     @operation(Act.SEND, local=True)
     def send_files(self, paths: Sequence[Path], to: Destination) -> dict[Path, str | None]:
@@ -58,9 +72,18 @@ class PacsAccess(Access):
         library = self._library
         if not Courier(library).destination:
             raise LunglineError("No PACS has been set. See `lungline pacs --help`.")
-        report = exam_report(library, library.exams.get(exam_id), self._models(), points)
-        files = {"PDF": ReportFormat.DICOM.render(report)}
-        library.exchange.queue(exam_id, "", files, max((d.id for d in seen), default=0))
+        exam = library.exams.get(exam_id)
+        report = exam_report(library, exam, self._models(), points)
+        formats = {"Structured report": ReportFormat.SR, "PDF": ReportFormat.DICOM}
+        files = {title: chosen.render(report) for title, chosen in formats.items()}
+        library.exchange.queue(exam_id, _edition(exam), files, max((d.id for d in seen), default=0))
+
+    @operation(Act.VIEW, unblinded=True)
+    def has_changed(self, exam_id: str) -> bool:
+        """Whether it now says something else than the reports that were sent, or that wait."""
+        edition = _edition(self._library.exams.get(exam_id))
+        sent = (d for d in self._library.exchange.of_exam(exam_id) if d.sent_at or d.is_waiting)
+        return any(each.edition != edition for each in sent)
 
     @operation(Act.VIEW, unblinded=True)
     def deliveries(self, exam_id: str | None = None) -> list[Delivery]:
@@ -69,11 +92,19 @@ class PacsAccess(Access):
         return exchange.of_exam(exam_id) if exam_id else exchange.waiting()
 
     @operation(Act.CHANGE)
-    def retry(self) -> None:
-        """Try the waiting reports now, and return when that is done or is in other hands."""
+    def retry(self, *, wait: bool = False) -> None:
+        """Have the waiting reports tried at once: by the background work, or here if we `wait`."""
         self._library.exchange.retry_now()
-        Courier(self._library).deliver()
+        if wait:
+            Courier(self._library).deliver()
 
     @operation(Act.CHANGE)
     def cancel(self, exam_id: str) -> None:
         self._library.exchange.withdraw(exam_id)
+
+
+def _edition(exam: Exam) -> str:
+    readings = sorted(each.id or 0 for own in exam.confirmations.values() for each in own)
+    words = exam.indication, exam.impression, exam.note, len(exam.addenda), bool(exam.signature)
+    facts = exam.person, exam.accession, exam.examined_at, exam.protocol, exam.placed
+    return sha256(ascii((facts, readings, words)).encode()).hexdigest()

@@ -41,8 +41,12 @@ def _panel(opened: OpenExam, was_waiting: bool) -> None:
             st.error(plain(error))
         else:
             st.rerun()
-    for each in deliveries:
-        icon = "check" if each.sent_at else "schedule" if each.is_waiting else "block"
-        st.caption(f":material/{icon}: {plain(f'{each.title}: {each.state}')}")
+    for state in dict.fromkeys(each.state for each in deliveries):
+        titles = " and ".join(each.title for each in deliveries if each.state == state)
+        st.caption(plain(f"{titles}: {state}"))
     if not deliveries:
-        st.caption(plain(f"It goes to {pacs.destination()}."))
+        st.caption(plain(f"The structured report and the PDF, to {pacs.destination()}."))
+    elif pacs.has_changed(exam_id):
+        st.caption(":yellow[:material/warning: The exam has changed since they were made.]")
+    if not (was_waiting or opened.exam.signature):
+        st.caption("The exam is not signed, so they go as unverified.")

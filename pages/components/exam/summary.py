@@ -89,6 +89,7 @@ def _downloads(opened: OpenExam) -> None:
             "DICOM",
             "The same PDF, for a PACS. It joins the study of DICOM clips.",
         ),
+        ReportFormat.SR: ("Structured report", "The findings as DICOM codes, for a PACS."),
         ReportFormat.MP4: ("Annotated video", "Every clip, with no names, for slides."),
         ReportFormat.CSV: ("CSV", "A row for each zone."),
         ReportFormat.JSON: ("JSON", "Everything, with each frame's probability."),
