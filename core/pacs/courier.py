@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import asdict
 
+from lungline.core.store.audit import Entry, audit_code
 from lungline.core.store.claims import ClaimedError, claim
 from lungline.core.store.database import StoreError
 from lungline.core.store.library import Library
@@ -49,13 +50,16 @@ class Courier:
         from .sending import send  # pynetdicom is slow to import
 
         with suppress(ClaimedError), claim(self._library.files.claims / "outbox", wait=False):
-            for delivery_id, tries in exchange.due(_LONGEST_RETRY_S).items():
-                for _, problem in send(exchange.content(delivery_id), to):
+            for due in exchange.due(_LONGEST_RETRY_S):
+                for _, problem in send(exchange.content(due.id), to):
                     if problem:
-                        wait_s = min(_FIRST_RETRY_S * 2**tries, _LONGEST_RETRY_S)
-                        exchange.postpone(delivery_id, problem, wait_s)
+                        wait_s = min(_FIRST_RETRY_S * 2**due.tries, _LONGEST_RETRY_S)
+                        exchange.postpone(due.id, problem, wait_s)
                     else:
-                        exchange.mark_sent(delivery_id, str(to))
+                        about = audit_code(due.exam_id), due.title, f"to {to}"
+                        entry = Entry(via="dicom", act="send", operation="pacs.sent", about=about)
+                        self._library.audit.record(entry)
+                        exchange.mark_sent(due.id, str(to))
 
     def _watch(self) -> None:
         while True:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lungline.core.errors import LunglineError
+from lungline.core.store.audit import SYSTEM, Entry, audit_code
 from lungline.core.store.imports import ImportItem
 from lungline.core.store.library import Library
 
@@ -29,9 +30,16 @@ def receive(
     arrivals = Arrivals(library)
     watched = [WatchedFolder(library, folder) for folder in (None, *folders)]
 
-    def keep(path: Path, instance_uid: str) -> None:
-        if item := arrivals.receive(path, instance_uid):
+    def arrived(item: ImportItem | None, who: str, via: str) -> None:
+        if item is None or item.clip_id:
+            about = (audit_code(item.clip_id) if item and item.clip_id else "a still",)
+            entry = Entry(who=who, via=via, act="change", operation="pacs.received", about=about)
+            library.audit.record(entry)
+        if item:
             on_item(item)
+
+    def keep(path: Path, instance_uid: str, sender: str) -> None:
+        arrived(arrivals.receive(path, instance_uid), sender, "dicom")
 
     with ExitStack() as stack:
         service = None
@@ -52,7 +60,7 @@ def receive(
             for each in watched:
                 try:
                     for item in each.look():
-                        on_item(item)
+                        arrived(item, SYSTEM, "dicom" if each.is_inbox else "folder")
                         count += 1
                         if stop.is_set():
                             return

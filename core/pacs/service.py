@@ -48,7 +48,7 @@ for _class, _keyword in _RETIRED.items():
 
 
 class StorageService:
-    """`keep` gets each whole file and its SOP instance UID, and returns once the file is safe.
+    """`keep` gets each whole file, its instance UID and its sender, and returns once it is safe.
 
     pynetdicom writes what arrives into the process's temporary folder. So, while it runs, that is
     the private `spool`, and the service needs a process of its own.
@@ -58,10 +58,11 @@ class StorageService:
         self,
         listener: Listener,
         spool: Path,
-        keep: Callable[[Path, str], object],
+        keep: Callable[[Path, str, str], object],
         tell: Callable[[str], object],
     ) -> None:
         self._listener, self._spool, self._keep, self._tell = listener, spool, keep, tell
+        self._server: _Server
         self._ae = AE(listener.title)
         self._ae.require_called_aet = True  # What was meant for the archive must not end here.
         self._ae.maximum_associations = _MOST_ASSOCIATIONS
@@ -77,7 +78,7 @@ class StorageService:
         tls = listener.tls.context(as_server=True) if listener.tls else None
         _config.STORE_RECV_CHUNKED_DATASET, _config.LOG_HANDLER_LEVEL = True, "none"
         try:
-            self._server: Any = self._ae.make_server(
+            server: Any = self._ae.make_server(
                 (listener.address, listener.port),
                 evt_handlers=[(evt.EVT_REQUESTED, self._negotiate), (evt.EVT_C_STORE, self._store)],
                 server_class=_Server,
@@ -88,6 +89,7 @@ class StorageService:
         except OSError as error:
             place = with_port(listener.address, listener.port)
             raise LunglineError(f"Lungline cannot listen on {place}: {error.strerror}.") from error
+        self._server = server
         before, tempfile.tempdir = tempfile.tempdir, str(self._spool)
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
         place = with_port(*self._server.server_address[:2])
@@ -127,16 +129,17 @@ class StorageService:
             ]
 
     def _store(self, event: evt.Event) -> Dataset:
-        answer, sender = Dataset(), event.assoc.requestor
+        answer, peer = Dataset(), event.assoc.requestor
+        sender = f"{peer.ae_title}@{peer.address}"
         request: Any = event.request
         answer.Status = SUCCESS
         try:
-            self._keep(event.dataset_path, str(request.AffectedSOPInstanceUID))
+            self._keep(event.dataset_path, str(request.AffectedSOPInstanceUID), sender)
         except LunglineError as error:
             is_ours = isinstance(error, StoreError)
             answer.Status = OUT_OF_RESOURCES if is_ours else CANNOT_UNDERSTAND
             answer.ErrorComment = "Lungline cannot " + ("save now" if is_ours else "read this file")
-            self._tell(f"Refused a file from {sender.ae_title}@{sender.address}. {error}")
+            self._tell(f"Refused a file from {sender}. {error}")
         except Exception:
             logging.getLogger(__name__).exception("A received file could not be kept")
             answer.Status = OUT_OF_RESOURCES

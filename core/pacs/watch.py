@@ -35,7 +35,7 @@ class WatchedFolder:
         self, library: Library, folder: Path | None, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._arrivals, self._exchange, self._clock = Arrivals(library), library.exchange, clock
-        self._is_inbox = folder is None
+        self.is_inbox = folder is None
         self.folder = (folder or self._arrivals.inbox).resolve()
         home = library.home.resolve()
         if folder and (home.is_relative_to(self.folder) or self.folder.is_relative_to(home)):
@@ -85,10 +85,10 @@ class WatchedFolder:
                 files = (isinstance(entry, Found) and entry.frames) or (entry.path,)
                 if not all(_is_unchanged(path, ready[path]) for path in files):
                     continue
-                top = Path(RECEIVED if self._is_inbox else self.folder.name)
+                top = Path(RECEIVED if self.is_inbox else self.folder.name)
                 name = storable((top / entry.path.relative_to(self.folder)).as_posix())
                 item = self._arrivals.take(entry, name)
-                if self._is_inbox and item.clip_id:
+                if self.is_inbox and item.clip_id:
                     for path in files:
                         path.unlink()
                 else:
@@ -97,7 +97,7 @@ class WatchedFolder:
                 yield item
 
     def _is_ready(self, entry: Found | PassedOver, mark: bytes) -> bool:
-        if self._is_inbox or isinstance(entry, PassedOver) or self._age(mark) >= PATIENCE_S:
+        if self.is_inbox or isinstance(entry, PassedOver) or self._age(mark) >= PATIENCE_S:
             return True
         with suppress(MediaError), claim(self._arrivals.claim_for(str(entry.path))) as held:
             if held.run(entry.path.name, _reads_to_its_end, entry.path):

@@ -75,13 +75,10 @@ class Exchange:
     def waiting(self) -> list[Delivery]:
         return self._deliveries(_WAITING)
 
-    def due(self, longest_wait_s: float) -> dict[int, int]:
-        """Each one's tries so far, by id. Any longer wait means that the clock was put back."""
-        rows = self._database.rows(
-            f"SELECT id, tries FROM outbox WHERE {_WAITING} AND due_at NOT BETWEEN ? AND ?",
-            (time.time(), time.time() + longest_wait_s + 1),
-        )
-        return dict(sorted(map(tuple, rows)))
+    def due(self, longest_wait_s: float) -> list[Delivery]:
+        """Any longer wait means that the clock was put back."""
+        not_yet = time.time(), time.time() + longest_wait_s + 1
+        return self._deliveries(f"{_WAITING} AND due_at NOT BETWEEN ? AND ?", *not_yet)
 
     def content(self, delivery_id: int) -> dict[int, bytes]:
         """Empty once it has been withdrawn."""
@@ -111,7 +108,7 @@ class Exchange:
             (exam_id,),
         )
 
-    def _deliveries(self, where: str, *parameters: str) -> list[Delivery]:
+    def _deliveries(self, where: str, *parameters: object) -> list[Delivery]:
         rows = self._database.rows(
             f"SELECT id, exam_id, title, edition, {_WAITING}, tries, problem, sent_to, sent_at"
             f" FROM outbox WHERE {where} ORDER BY id",

@@ -108,6 +108,7 @@ def test_a_study_sent_twice_is_kept_once_even_in_another_encoding(library, tmp_p
             assert storescu(port, *options, *study).stdout.count("(Success)") == 2
         assert library.imports.counts() == {Outcome.ADDED: 1, Outcome.DUPLICATE: 5}
         assert library.clips.count() == 2
+        assert [len(exam.places) for exam in library.exams.all()] == [2]
         other_pictures = loop(tmp_path / "a.dcm", 1, scan(4, 64, 48)[::-1, ..., 0])
         storescu(port, other_pictures, loop(tmp_path / "b.dcm", 1, PatientID="P8"))
     assert library.clips.count() == 4
@@ -172,6 +173,8 @@ def test_only_the_senders_named_get_in(library, tmp_path):
         ae.associate("127.0.0.1", port, bind_address=("127.0.0.3", 0), evt_handlers=handlers)
         assert not heard and library.clips.count() == 0
         assert "(Success)" in storescu(port, "-aet", "US1", clip).stdout
+    received = [each for each in library.audit.entries() if each.operation == "pacs.received"]
+    assert [each.who for each in received] == ["US1@127.0.0.1"]
 
 
 def test_it_listens_beyond_loopback_only_if_told_whom_to_accept():

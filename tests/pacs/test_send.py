@@ -12,6 +12,7 @@ from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.pacs.courier import Courier
 from lungline.core.pacs.peers import Destination
+from lungline.core.store.audit import audit_code
 from lungline.core.workflows.door import Door
 from tests.pacs.hospital import STUDY, loop, points_of, run, wait_until
 
@@ -108,6 +109,8 @@ def test_reports_wait_through_a_restart_for_a_pacs_that_is_down(library, exam, o
         queued
     )
     assert [each.StudyInstanceUID for each in orthanc.stored()] == [STUDY] * len(queued)
+    sent = [each.about for each in library.audit.entries() if each.operation == "pacs.sent"]
+    assert sent == [(audit_code(exam.id), d.title, f"to {orthanc.address}") for d in queued]
 
 
 @pytest.mark.parametrize("change", ["cancel", "rename", "refile", "delete", "forget"])
@@ -120,7 +123,7 @@ def test_a_waiting_report_that_no_longer_holds_is_not_sent(library, exam, orthan
         "cancel": lambda: door.pacs.cancel(exam.id),
         "rename": lambda: door.patients.edit(patient, replace(patient, name="Ada Obi")),
         "refile": lambda: door.patients.edit(patient, replace(patient, id="P8")),
-        "delete": lambda: door.exams.delete(exam),
+        "delete": lambda: (door.exams.delete(exam), door.bin.restore(*door.bin.all())),
         "forget": lambda: run("pacs", "--forget"),
     }[change]()
     door.pacs.retry(wait=True)

@@ -146,7 +146,7 @@ def _suggested(report: Report, clip: ReportedClip) -> Items:
         if made := model.calls.get(finding):
             remark = made.message if made.positive is None else model.remarks(finding)
             point = model.points[finding].describe(finding, model.analysis.distinct_fps)
-            item = _answer(finding, made.positive, remark)
+            item: Any = _answer(finding, made.positive, remark)
             item.ContentSequence = [
                 *_texts(DCM.AlgorithmName, f"Lungline {finding.noun}", how=_MODIFIES),
                 *_texts(DCM.AlgorithmVersion, model.analysis.versions[finding], how=_MODIFIES),
@@ -163,7 +163,7 @@ def _place(report: Report, clip: ReportedClip) -> Items:
     """The zone and the clip. One that no PACS could hold is known by its checksum alone."""
     if zone := clip.zone:
         key = f"{zone.code[0]}_{zone.site.name.lower()}"
-        site = sr.CodeContentItem(SCT.FindingSite, _local(key, str(zone)), _MODIFIES)
+        site: Any = sr.CodeContentItem(SCT.FindingSite, _local(key, str(zone)), _MODIFIES)
         side = SCT.Right if zone.side is Side.RIGHT else SCT.Left
         site.ContentSequence = [sr.CodeContentItem(SCT.Laterality, side, _MODIFIES)]
         yield site
@@ -221,7 +221,9 @@ def _evidence(study: Study) -> Dataset:
 def _container(
     name: Code, items: Iterable[sr.ContentItem], how: str | None = _CONTAINS
 ) -> sr.ContainerContentItem:
-    container = sr.ContainerContentItem(name, is_content_continuous=False, relationship_type=how)
+    container: Any = sr.ContainerContentItem(
+        name, is_content_continuous=False, relationship_type=how
+    )
     container.ContentSequence = list(items)
     return container
 

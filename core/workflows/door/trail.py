@@ -8,6 +8,7 @@ from itertools import islice
 
 from lungline.core.clinical.patient import Patient
 from lungline.core.inference.bundle import Bundle
+from lungline.core.pacs.peers import Destination
 from lungline.core.store.audit import Entry, audit_code
 from lungline.core.store.bin import Binned
 from lungline.core.store.library import Library
@@ -80,6 +81,8 @@ def _codes(library: Library, value: object) -> Iterator[str]:
             yield f"model {value.card.version}"
         case Preset():
             yield f"preset for {value.finding}"
+        case Destination():
+            yield f"to {value}"
         case Mapping():
             yield from _codes(library, [*value.keys(), *value.values()])
         case list() | tuple() | set() | frozenset() | ValuesView():

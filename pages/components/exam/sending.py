@@ -15,6 +15,7 @@ def send_to_pacs(opened: OpenExam) -> None:
     """Draws nothing while there is no PACS, or for a blinded reader."""
     if opened.report and door().pacs.destination():
         is_waiting = any(each.is_waiting for each in door().pacs.deliveries(opened.exam.id))
+        st.markdown("**PACS**")
         st.fragment(_panel, run_every=_REFRESH_S if is_waiting else None)(opened, is_waiting)
 
 

@@ -49,6 +49,7 @@ def summary(opened: OpenExam) -> None:
         st.caption(f"{ZONE_RULE} {CLINICIAN_SCOPE}")
     with signing, st.container(gap="xsmall"):
         sign_off(opened)
+        send_to_pacs(opened)
     with reports, st.container(gap="xsmall"):
         copy_note(opened)
         _downloads(opened)
@@ -113,5 +114,4 @@ def _downloads(opened: OpenExam) -> None:
                 width="stretch",
             )
             st.caption(problem or about)
-    send_to_pacs(opened)
     st.caption(f"Or: `lungline report --exam {exam.short_id} --out exam.pdf`")

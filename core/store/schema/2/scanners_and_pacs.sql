@@ -25,6 +25,11 @@ WHEN (old.issuer, old.name, old.birth_date) IS NOT (new.issuer, new.name, new.bi
     UPDATE outbox SET content = NULL, problem = 'The patient''s details were changed.'
     WHERE content IS NOT NULL AND exam_id IN (SELECT id FROM exams WHERE patient = new.label);
 END;
+-- Nor must it go out by itself when its exam is restored from the bin.
+CREATE TRIGGER outbox_follows_deletion BEFORE DELETE ON exams BEGIN
+    UPDATE outbox SET content = NULL, problem = 'The exam was deleted.'
+    WHERE exam_id = old.id AND content IS NOT NULL;
+END;
 
 -- The files that watched folders have given already, so that a deleted clip does not come back.
 CREATE TABLE watched_files (mark BLOB PRIMARY KEY) WITHOUT ROWID;
