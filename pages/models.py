@@ -7,12 +7,17 @@ from lungline.pages.components.common.page import errors_as_messages, page
 from lungline.pages.components.common.preset_list import preset_list
 from lungline.pages.components.common.resources import door
 from lungline.pages.components.common.text import plain
+from lungline.pages.components.models.adapting import ADDRESS, adapting
 from lungline.pages.components.models.adding import add_model_dialog
 from lungline.pages.components.models.card import show_card, task_titles
 from lungline.pages.components.models.choosing import choose_model, in_use
 from lungline.pages.components.tune.refitting import refit_button
 
-with page("Models"):
+CARDS, ADAPT = "Model cards", "Adapt to your clips"
+
+
+def cards() -> None:
+    st.query_params.pop(ADDRESS, None)
     registry = door().models
     listing = registry.listing()
     for problem in listing.problems:
@@ -48,3 +53,15 @@ with page("Models"):
     if used and task in used.card.findings:
         st.subheader("Presets", anchor=False)
         preset_list(Finding.named(task), used.card.version, refit_button)
+
+
+with page("Models"):
+    if door().me.role.sees_names:
+        st.session_state.setdefault("models_tab", ADAPT if ADDRESS in st.query_params else CARDS)
+        tabs = st.tabs([CARDS, ADAPT], key="models_tab", on_change="rerun")
+        for tab, draw in zip(tabs, (cards, adapting), strict=True):
+            if tab.open:
+                with tab, errors_as_messages():
+                    draw()
+    else:
+        cards()

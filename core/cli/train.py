@@ -13,6 +13,8 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
 from lungline.core.inference.bundle import CARD, Bundle
 from lungline.core.inference.card import Task
+from lungline.core.inference.models import shipped_chest
+from lungline.core.inference.site_head import HEAD
 from lungline.core.paths import SHIPPED_MODELS, home
 
 from .console import tell
@@ -22,6 +24,7 @@ NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 CHEST = "chest"
 _CLASSIFIERS = (Task.B_LINES, Task.CONSOLIDATION)
+_NETWORKS = (CHEST, *(task.value for task in Task if task not in _CLASSIFIERS))
 # Options that only some tasks take.
 _TASKS_BY_OPTION: dict[str, tuple[str, ...]] = {
     "recipe": _CLASSIFIERS,
@@ -40,6 +43,8 @@ _LABELS_READ: dict[str, str] = {
     Task.VIEW: Task.B_LINES,
     Task.AREA: Task.B_LINES,
 }
+_DEFAULT_RECIPE = (None, "painted")
+_FOR_ANY_FINDING = ("traces", "hold_out", "start_from", "folds")
 _NEEDED: dict[str, str] = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
 
 
@@ -50,7 +55,12 @@ _NEEDED: dict[str, str] = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
     "--out", type=NEW_FOLDER, help="Where the model goes. Default: the Models page's list."
 )
 @click.option("--name", help="What to call the model. Default: the name of --out.")
-@click.option("--task", type=click.Choice([CHEST, *map(str, Task)]), default="b_lines")
+@click.option(
+    "--task",
+    metavar="NAME",
+    default="b_lines",
+    help=f"A finding, any 0/1 column of the table, or one of: {', '.join(_NETWORKS)}.",
+)
 @click.option(
     "--recipe", help="B-lines: painted, paper or paper-all-layers. Consolidation: paper or resnet."
 )
@@ -66,7 +76,7 @@ _NEEDED: dict[str, str] = {Task.DETECTOR: "boxes", Task.VIEW: "other_views"}
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="For the view check: pictures that are not ultrasound, only to measure on.",
 )
-@click.option("--start-from", metavar="shipped|DIR", help="Fine-tune this model.")
+@click.option("--start-from", metavar="shipped|DIR", help="Adapt this model to your clips.")
 @click.option("--folds", type=click.IntRange(2), help="Default: the recipe's own.")
 @click.option("--steps", type=click.IntRange(1), help="Training steps for each model.")
 @click.option("--hold-out", metavar="COLUMN=VALUE", help="Test on these clips as an outside site.")
@@ -102,6 +112,8 @@ def command(
 
     If it is interrupted, run the same command again to carry on.
     """
+    own = None if task in _NETWORKS else Finding.of_this_site(task).declare()
+    task = own.key if own else task
     name = name or (out.resolve().name if out else f"my-{task}".replace("_", "-"))
     out = out or home() / "models" / Path(name).name
     if (out / CARD).exists() and not replace:
@@ -127,9 +139,7 @@ def command(
             )
         _report(bundle)
         return
-    start = None
-    if start_from:
-        start = Bundle.open(SHIPPED_MODELS / task if start_from == "shipped" else start_from)
+    start = _start(task, recipe, start_from)
 
     from lungline.core.evaluation.dataset import read_dataset
 
@@ -137,6 +147,27 @@ def command(
     dataset = read_dataset(folder, labels, finding)
     for problem in dataset.problems:
         tell(f"Left out: {problem}")
+
+    if own and start and _takes_a_head(start, task, recipe):
+        from lungline.core.training.adapting.run import train_head
+
+        if steps or keep_work:
+            tell("A head is fitted in seconds, so --steps and --keep-work have no effect.")
+        adapted = train_head(
+            start,
+            own,
+            dataset.clips,
+            out,
+            name=name,
+            held_out=hold_out,
+            folds=folds,
+            seed=seed,
+            traces=traces,
+            warn=tell,
+        )
+        _report(adapted.bundle)
+        click.echo(adapted.comparison.advice)
+        return
 
     if other_views:
         from lungline.core.training.view.data import view_clips
@@ -175,11 +206,30 @@ def command(
     _report(bundle)
 
 
+def _start(task: str, recipe: str | None, start_from: str | None) -> Bundle | None:
+    """A finding with no recipe of its own can only start from the chest network."""
+    if start_from not in (None, "shipped"):
+        return Bundle.open(start_from)
+    if start_from is None and task in (*_CLASSIFIERS, *_NETWORKS):
+        return None
+    if task not in _NETWORKS and recipe in _DEFAULT_RECIPE:
+        return shipped_chest()
+    if not (SHIPPED_MODELS / task).exists():
+        raise LunglineError(f"No shipped model follows that recipe for {task}. Leave --recipe out.")
+    return Bundle.open(SHIPPED_MODELS / task)
+
+
+def _takes_a_head(start: Bundle, task: str, recipe: str | None) -> bool:
+    is_chest = start.card.architecture in (CHEST, HEAD)
+    return task not in _CLASSIFIERS or (is_chest and recipe in _DEFAULT_RECIPE)
+
+
 def _check_options(task: str) -> None:
     given = click.get_current_context().params
     for option, tasks in _TASKS_BY_OPTION.items():
         flag = "--" + option.replace("_", "-")
-        if given[option] and task not in tasks:
+        is_allowed = task in tasks or (task not in _NETWORKS and option in _FOR_ANY_FINDING)
+        if given[option] and not is_allowed:
             raise LunglineError(f"{flag} is for --task {' or '.join(tasks)}, not {task}.")
         if not given[option] and _NEEDED.get(task) == option:
             raise LunglineError(f"--task {task} needs {flag}.")

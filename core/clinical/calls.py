@@ -108,6 +108,8 @@ def is_uncertain(score: ArrayLike, t: float) -> NDArray[np.bool_]:
 
 def call(finding: Finding, trace: Trace, point: OperatingPoint, covers: str = "") -> Call:
     """Apply the finding's clip rule. Gives no answer rather than a false "no"."""
+    if finding.moving and trace.is_still:
+        return Call(finding, None, None, f"A still image cannot show {finding.noun}.")
     found = finding.rule.windows(trace, point.tau)
     needed = int(finding.rule.frames_needed(trace, point.tau))
     runs = _runs(finding, trace, found, point.t)

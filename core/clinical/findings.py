@@ -6,6 +6,7 @@
 """
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, asdict, dataclass, field
 from enum import StrEnum
@@ -17,6 +18,7 @@ from .rules import Consecutive, Derived, FrameRule, InWindow, Step, frame_rule
 
 NOT_ASSESSABLE = "Not assessable"
 UNCERTAIN = "Uncertain, please review"
+THIS_SITE = " (this site)"
 AERATION_MEANINGS = (
     "A-lines, or fewer than three B-lines",
     "three or more separate B-lines",
@@ -87,7 +89,8 @@ class Finding(str):
     A detail (`detail_of`) describes another finding and is asked only beside it. Each entry of
     `implies` is an answer, another finding, and what that answer says about it. "Nothing else
     seen" answers no to the yes/no findings that are `routine`. `clear` is the answer in a healthy
-    lung. The form folds a `rare` finding away.
+    lung. The form folds a `rare` finding away. One that is `moving` shows only in motion, so a
+    still image gets no call.
 
     A finding needs no model. If one serves it, `rule` turns frame probabilities into the call.
     `derived` works its answer out from other findings' instead. `opposite` names the evidence
@@ -108,6 +111,7 @@ class Finding(str):
     routine: bool = True
     clear: int = 0
     rare: bool = False
+    moving: bool = False
     rule: FrameRule = field(default_factory=Consecutive)
     derived: Derived | None = None
     opposite: str = ""
@@ -147,7 +151,7 @@ class Finding(str):
 
     def declare(self) -> "Finding":
         """Make it known to this process, in place of a site's earlier declaration of its key."""
-        if self in _built_in:
+        if self.is_built_in:
             return _declared[self]
         _declared[self.key] = self
         return self
@@ -168,6 +172,31 @@ class Finding(str):
             raise LunglineError(f'"{key}" is not a finding. There are: {", ".join(_declared)}.')
         return _declared[key]
 
+    @staticmethod
+    def of_this_site(name: str, moving: bool = False) -> "Finding":
+        """The finding that a name or a column's heading means. A new one is not yet declared, and
+        its words mark it as the site's wherever it is shown."""
+        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+        key = "_".join(re.findall("[a-z0-9]+", plain))
+        for known in Finding.all():
+            if key.replace("_", "") == known.replace("_", ""):
+                if known not in Finding.yes_no():
+                    raise LunglineError(f"{known} is not a yes-or-no finding of its own.")
+                return known
+        words = " ".join(re.findall(r"(?:[^\W_]|-)+", name))[: 40 - len(THIS_SITE)].strip()
+        return Finding(
+            key or name,
+            label=words[:1].upper() + words[1:] + THIS_SITE,
+            noun=words + THIS_SITE if words[1:2].isupper() else "",
+            routine=False,
+            moving=moving,
+            rule=InWindow(),
+        )
+
+    @property
+    def is_built_in(self) -> bool:
+        return self in _built_in
+
     @property
     def details(self) -> tuple["Finding", ...]:
         return tuple(finding for finding in Finding.all() if finding.detail_of == self)
@@ -186,7 +215,9 @@ class Finding(str):
     def heatmaps(self) -> list[Heatmap]:
         name = re.sub(r"\W+", "_", self.opposite.lower())
         against = [Heatmap(name, self.opposite, ABSENT_COLOUR, False)] if name else []
-        return [Heatmap(self.key, self.label, self.colour, True), *against]
+        # A site may learn A-lines, whose name the evidence against B-lines has already.
+        own = f"own_{self.key}" if self == "a_lines" else self.key
+        return [Heatmap(own, self.label, self.colour, True), *against]
 
     def allows(self, answer: int) -> bool:
         return answer >= 0 and (self.scale is Scale.COUNT or answer < len(self.levels))
@@ -216,6 +247,7 @@ class Finding(str):
             "routine": bool,
             "clear": int,
             "rare": bool,
+            "moving": bool,
             "rule": lambda rule: frame_rule(**rule),
             "derived": lambda rule: Derived(tuple(Step(*step) for step in rule["steps"])),
             "code": lambda code: Code(*code),
@@ -278,6 +310,7 @@ Finding.SLIDING = Finding(
     keys=("", "s"),
     routine=False,
     clear=1,
+    moving=True,
 ).declare()
 Finding.AERATION = Finding(
     "aeration",

@@ -15,6 +15,7 @@ from .chest import ARCHITECTURE, ChestClassifier
 from .classifier import Classifier
 from .detector import Detector
 from .network import Network
+from .site_head import HEAD, HeadClassifier
 from .view_check import ViewCheck
 
 # Raise this when reading, masking, sampling or a clip rule changes, so that stored work is redone.
@@ -63,7 +64,11 @@ class Models:
         scoring = ((b, [f for f in self.findings if self.bundle(f) is b]) for b in self.bundles)
         return [
             *(ChestClassifier(bundle, self.tasks_of(bundle)) for bundle in chests),
-            *(Classifier(b, findings) for b, findings in scoring if findings and b not in chests),
+            *(
+                HeadClassifier(b) if b.card.architecture == HEAD else Classifier(b, findings)
+                for b, findings in scoring
+                if findings and b not in chests
+            ),
         ]
 
     @cached_property
@@ -115,6 +120,11 @@ def load_models(*folders: Path | str) -> Models:
 
 def defaults() -> list[Path]:
     return [SHIPPED_MODELS / name for name in DEFAULTS]
+
+
+def shipped_chest() -> Bundle:
+    """The network that a site's own heads are fitted on."""
+    return Bundle.open(SHIPPED_MODELS / ARCHITECTURE)
 
 
 def broadest_first(bundles: Iterable[Bundle]) -> list[Bundle]:

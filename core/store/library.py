@@ -13,6 +13,7 @@ from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
 
 from .accounts import Accounts
+from .adaptations import Adaptations
 from .analyses import Analyses
 from .audit import FOLDER, AuditTrail
 from .bin import Bin
@@ -82,6 +83,7 @@ class Library:
         self.exam_list = ExamList(self.database, self.traces)
         self.presets = Presets(self.database, self.settings)
         self.shelf = ModelRegistry(home / "models", self.settings, self.scratch)
+        self.adaptations = Adaptations(self.database, self.settings)
 
     @classmethod
     def open(cls, home: Path | None = None) -> "Library":

@@ -104,6 +104,11 @@ class ModelRegistry:
         for key in self._settings.under(_KEY):
             self._settings.set(key, None)
 
+    def set_aside(self, bundle: Bundle) -> None:
+        """Stop using a chosen model. The default takes over its tasks, where there is one."""
+        if bundle.folder in self.chosen():
+            self._settings.set(_KEY + bundle.card.task, None)
+
     def owns(self, bundle: Bundle) -> bool:
         return bundle.folder.parent == self.folder
 
@@ -147,8 +152,7 @@ class ModelRegistry:
         """Delete one of the user's own models. If it was in use, the default takes over."""
         if not self.owns(bundle):
             raise BundleError("A shipped model cannot be removed.")
-        if bundle.folder in self.chosen():
-            self._settings.set(_KEY + bundle.card.task, None)
+        self.set_aside(bundle)
         with storage_errors():
             if bundle.folder.is_symlink():
                 bundle.folder.unlink()

@@ -5,6 +5,8 @@ from lungline.core.clinical.reference import Reference
 from lungline.core.evaluation.cohort import DOUBTFUL, Case, Cohort, LeftOut, no_label
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.models import Models
+from lungline.core.store.adaptations import may_be_picked
+from lungline.core.store.clips import ClipRecord
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import is_doubtful_negative
 
@@ -16,7 +18,7 @@ def library_cohort(library: Library, finding: Finding, models: Models) -> Cohort
     verdicts = library.readings.verdicts(finding, reference)
     traces = library.traces.all(finding, models.key)
     overlap = TrainingOverlap(card, clips)
-    cases, unused = [], []
+    cases, unused, picked = [], [], picked_clips(library, finding)
     for clip in clips:
         verdict = verdicts.get(clip.id)
         if verdict is None or verdict.answer is None:
@@ -26,6 +28,8 @@ def library_cohort(library: Library, finding: Finding, models: Models) -> Cohort
             unused.append(LeftOut(clip.name, "Simulated"))
         elif (label := verdict.label) is None or is_doubtful_negative(clip.id, finding, label):
             unused.append(LeftOut(clip.name, DOUBTFUL))
+        elif clip.id in picked:
+            unused.append(LeftOut(clip.name, 'Set aside to teach the model, by "Read these next"'))
         elif clip.id not in traces:
             unused.append(
                 LeftOut(clip.name, "Not analysed by this model yet (see the Library page)")
@@ -38,3 +42,21 @@ def library_cohort(library: Library, finding: Finding, models: Models) -> Cohort
     name = "The library" if is_plain else f"The library, as labelled by {reference}"
     unused.sort(key=lambda clip: clip.cause)
     return Cohort.gather(finding, name, cases, model_version=card.version, unused=unused)
+
+
+def unread_clips(library: Library, finding: Finding) -> list[ClipRecord]:
+    """The real clips on which nobody has answered for the finding."""
+    read = library.readings.verdicts(finding)
+    return [clip for clip in library.clips.all() if clip.id not in read and not clip.simulated]
+
+
+def picked_clips(library: Library, finding: Finding) -> set[str]:
+    """The clips that may have been read for being hard, which no figure may count.
+
+    Leaving out only the hard ones would flatter the model, so this is every clip that the picking
+    could have chosen. Once all of those have been read, nothing was chosen after all.
+    """
+    before = library.adaptations.read_before_picking(finding)
+    if before is None or not any(may_be_picked(c.id) for c in unread_clips(library, finding)):
+        return set()
+    return set(filter(may_be_picked, library.readings.verdicts(finding))) - before

@@ -1,4 +1,4 @@
-"""The library's background work: unfinished imports, then clips that await their analysis.
+"""The library's background work: unfinished imports, heads to fit, then clips to analyse.
 
 The queue is the database, so a restart loses nothing, and any number of apps and commands may
 work on it at once: each job is claimed first.
@@ -61,6 +61,7 @@ class Worker:
             known = [pending.id for pending in library.imports.pending()]
             for import_id in known:
                 library.imports.run(import_id, self._check_pause, wait=False)
+            asked = self._fit_heads()
             models = library.shelf.load()
             hurried, self._hurried = self._hurried, set()
             for clip_id in sorted(
@@ -70,13 +71,23 @@ class Worker:
                     return False
                 # A new import comes first, so that its clips are soon on the worklist.
                 is_overtaken = any(each.id not in known for each in library.imports.pending())
+                is_overtaken |= not library.adaptations.waiting().keys() <= asked
                 if is_overtaken or self._is_paused() or library.shelf.load() is not models:
                     return False
                 analyse_waiting(library, clip_id, models)
             # Worked out ahead, so that the first search of the exams is as quick as the next.
             library.exam_list.findings(None, models.key, library.points(models))
-            return not (library.imports.pending() or library.analyses.waiting(models.key, 1))
+            pending = library.imports.pending() or library.adaptations.waiting()
+            return not (pending or library.analyses.waiting(models.key, 1))
         return False
+
+    def _fit_heads(self) -> set[str]:
+        """Returns the findings whose requests are in other hands."""
+        for finding, job in self._library.adaptations.waiting().items():
+            from .adapting import work_on  # Slow to import, and seldom needed.
+
+            work_on(self._library, finding, job, self._check_pause)
+        return set(self._library.adaptations.waiting())
 
     def _is_paused(self) -> bool:
         return bool(self._library.settings.get(PAUSED))

@@ -12,8 +12,9 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.files import checksum
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.bundle import Bundle
-from lungline.core.inference.models import load_models, shipped_models
+from lungline.core.inference.models import load_models
 from lungline.core.media.video import write_video
+from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.tables.trace_table import read_traces
@@ -26,12 +27,15 @@ def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
     for seed, patient in enumerate(PATIENTS):
         for label in (0, 1):
-            clip = simulate(Scene(b_lines=3 * label, in_view=1, duration_s=1), seed)
+            clip = simulate(
+                Scene(b_lines=0, consolidation_cm=3 * label, in_view=1, duration_s=1), seed
+            )
             write_video((f.pixels for f in clip.frames()), 20, folder / f"{patient}{label}.mp4")
     return folder
 
 
 def train(clips, tmp_path, rows, *options, header="file,patient,b_lines"):
+    header = header.replace("b_lines", "consolidation") if "consolidation" in options else header
     labels = tmp_path / "labels.csv"
     labels.write_text("\n".join([header, *rows]))
     arguments = [clips, "--labels", labels, "--out", tmp_path / "ward", *options]
@@ -45,7 +49,7 @@ def test_fine_tuning_resumes_and_gives_a_model_that_scores(clips, tmp_path, monk
     from lungline.core.training.shared import kept_models
 
     options = ["--start-from", "shipped", "--folds", 2, "--steps", 2]
-    options += ["--traces", tmp_path / "held.csv"]
+    options += ["--task", "consolidation", "--recipe", "paper", "--traces", tmp_path / "held.csv"]
     written, write_bundle = [], kept_models.write_bundle
 
     def interrupted_once(folder, model, card, samples):
@@ -67,14 +71,14 @@ def test_fine_tuning_resumes_and_gives_a_model_that_scores(clips, tmp_path, monk
     assert written[0][1] & own == own - written[1][1]
     out = tmp_path / "ward"
     card = Bundle.open(out).card
-    assert card.trained_on == own | shipped_models().bundle(Finding.B_LINES).card.trained_on
+    assert card.trained_on == own | Bundle.open(SHIPPED_MODELS / "consolidation").card.trained_on
     assert [(f.n, f.patients) for f in card.figures if f.measure == "Clip AUC"] == [(8, 4)]
     assert len(list(out.iterdir())) == 3
-    assert len(read_traces(tmp_path / "held.csv", Finding.B_LINES).traces) == 8
+    assert len(read_traces(tmp_path / "held.csv", Finding.CONSOLIDATION).traces) == 8
     assert json.loads((tmp_path / "held.json").read_text()) == {"model_version": card.version}
     positive, negative = (analyse_clip(clips / f"a{y}.mp4", load_models(out)) for y in (1, 0))
-    assert positive.versions[Finding.B_LINES] == card.version
-    assert positive.p["b_lines"].mean() > negative.p["b_lines"].mean()
+    assert positive.versions[Finding.CONSOLIDATION] == card.version
+    assert positive.p["consolidation"].mean() > negative.p["consolidation"].mean()
 
     assert "already holds a model" in train(clips, tmp_path, ROWS, *options).output
 

@@ -33,7 +33,7 @@ def beam_picture(
         has_lines = finding.overlay is Overlay.LINES and model.frame_counts.lines[index]
         lines = marks(analysis.line_profile[index]) if has_lines else []
         boxes = model.boxes.get(index, []) if finding.overlay is Overlay.BOXES else []
-        heat = analysis.maps[finding][index]
+        heat = analysis.maps[finding.heatmaps[0].name][index]
         picture = draw_overlay(picture, beam, heat, lines, boxes, _OPACITY, colour=finding.colour)
     for drawn in clinician_boxes:
         x0, y0, x1, y1 = map(round, drawn.box.in_pixels(beam.size))

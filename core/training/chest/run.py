@@ -19,9 +19,9 @@ from lungline.core.inference.card import Output
 from lungline.core.inference.chest import ChestClassifier
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.inference.views import View
+from lungline.core.training.shared.bundles import copy_bundle
 from lungline.core.training.shared.calibration import Calibration, calibrate
 from lungline.core.training.shared.clip_picker import patient_weights
-from lungline.core.training.shared.export import copy_bundle
 from lungline.core.training.shared.held_out import write_traces
 from lungline.core.training.shared.kept_models import run_folder
 

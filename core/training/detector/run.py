@@ -15,8 +15,8 @@ from lungline.core.inference.card import Task
 from lungline.core.inference.detector import Detector
 from lungline.core.tables.coco import read_coco
 from lungline.core.training.options import FINE_TUNING_RATE, FINE_TUNING_STEPS
+from lungline.core.training.shared.bundles import copy_bundle
 from lungline.core.training.shared.clips import readable_clips
-from lungline.core.training.shared.export import copy_bundle
 from lungline.core.training.shared.fit import Schedule
 from lungline.core.training.shared.kept_models import run_folder
 from lungline.core.training.shared.networks import BEAM_INPUT, DETECTOR_INPUT

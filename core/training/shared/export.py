@@ -9,10 +9,10 @@ import numpy as np
 import tensorflow as tf
 from safetensors.numpy import save
 
-from lungline.core.files import atomic_write
-from lungline.core.inference.bundle import CARD, SERVED, WEIGHTS, Bundle
+from lungline.core.inference.bundle import SERVED, WEIGHTS, Bundle
 from lungline.core.inference.card import Card, Head
 
+from .bundles import write_card, write_file
 from .fit import predictor
 from .networks import named_weights
 
@@ -57,29 +57,8 @@ def write_bundle(
         variable.assign(halves[name].astype(np.float32))
     served = to_litert(model, samples)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _write(folder / SERVED, served)
-    _write(folder / WEIGHTS, save(halves))
+    write_file(folder / SERVED, served)
+    write_file(folder / WEIGHTS, save(halves))
     precision = "float32" if samples is None else "int8"
     digest = hashlib.sha256(served).hexdigest()
     return write_card(folder, replace(card, precision=precision, model_sha256=digest))
-
-
-def copy_bundle(bundle: Bundle, folder: Path, card: Card) -> Bundle:
-    """Put a finished network in `folder`, with its final card."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for file in (SERVED, WEIGHTS):
-        _write(folder / file, (bundle.folder / file).read_bytes())
-    return write_card(folder, card)
-
-
-def write_card(folder: Path, card: Card) -> Bundle:
-    """Write the card, with a version that changes whenever the model's answers could."""
-    answers = repr(card.behaviour)
-    version = f"{card.name}-{hashlib.sha256(answers.encode()).hexdigest()[:8]}"
-    _write(folder / CARD, replace(card, version=version).to_json().encode())
-    return Bundle.open(folder)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with atomic_write(path) as temporary:
-        temporary.write_bytes(content)

@@ -14,10 +14,10 @@ from lungline.core.evaluation.statistics import Estimate, share_of
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.card import Figure
 
+from .bundles import copy_bundle
 from .calibration import Calibration
 from .clips import TrainingClip, readable_clips
 from .cross_validation import Validation, validate
-from .export import copy_bundle
 from .held_out import HeldOut, accuracy_figures, write_traces
 from .kept_models import run_folder
 from .model_maker import ModelMaker

@@ -17,8 +17,8 @@ from lungline.core.inference.view_check import ViewCheck, named_limits
 from lungline.core.media.clip import open_clip
 from lungline.core.media.discovery import Found, find_clips
 from lungline.core.tables.catalogue import CREDITS, public_clip
+from lungline.core.training.shared.bundles import copy_bundle
 from lungline.core.training.shared.clips import TrainingClip, readable_clips
-from lungline.core.training.shared.export import copy_bundle
 from lungline.core.training.shared.kept_models import run_folder
 from lungline.core.training.shared.networks import VIEW_INPUT
 from lungline.core.training.shared.provenance import describe_data

@@ -35,6 +35,7 @@ from .readings import ReadingAccess
 from .worklist import WorklistAccess
 
 if TYPE_CHECKING:
+    from .adapting import AdaptingAccess
     from .teaching import TeachingAccess
     from .tuning import TuningAccess
 
@@ -69,7 +70,7 @@ class Door:
         self.pacs = PacsAccess(own, actor, worker)
         self.jobs = JobAccess(own, actor, worker)
 
-    # These two are slow to import, and neither the first page nor most commands need them.
+    # These are slow to import, and neither the first page nor most commands need them.
     @cached_property
     def tuning(self) -> "TuningAccess":
         from .tuning import TuningAccess
@@ -81,6 +82,12 @@ class Door:
         from .teaching import TeachingAccess
 
         return TeachingAccess(*self._parts)
+
+    @cached_property
+    def adapting(self) -> "AdaptingAccess":
+        from .adapting import AdaptingAccess
+
+        return AdaptingAccess(*self._parts)
 
     @classmethod
     def open(cls, home: Path | None = None) -> "Door":

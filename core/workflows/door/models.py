@@ -37,6 +37,10 @@ class ModelAccess(Access):
         self._library.shelf.choose(bundle, task)
 
     @operation(Act.CHANGE)
+    def set_aside(self, bundle: Bundle) -> None:
+        self._library.shelf.set_aside(bundle)
+
+    @operation(Act.CHANGE)
     def choose_defaults(self) -> None:
         self._library.shelf.choose_defaults()
 

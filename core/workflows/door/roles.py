@@ -34,10 +34,11 @@ RESEARCHERS = LEARNERS | _named(
 )
 # These change the library for everyone, rewrite who said what, or cannot be undone.
 ADMINISTRATORS_ONLY = _named(
+    AdaptingAccess="name_finding",
     AuditAccess="search export verify",
     BinAccess="erase set_retention",
     ClipAccess="erase",
-    ModelAccess="choose choose_defaults add_upload remove",
+    ModelAccess="choose set_aside choose_defaults add_upload remove",
     ReadingAccess="rename_reader merge_readers",
     TeachingAccess="export_everyones",
 )

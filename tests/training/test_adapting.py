@@ -1,0 +1,236 @@
+"""A head on the frozen chest network, from the command line and from the library."""
+
+import csv
+import shutil
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from lungline.core.cli.main import main
+from lungline.core.clinical import findings
+from lungline.core.clinical.calls import call
+from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.reading import Reading
+from lungline.core.errors import LunglineError
+from lungline.core.evaluation.dataset import LabelledClip
+from lungline.core.files import checksum
+from lungline.core.inference.analyser import analyse_clip, analyse_frames
+from lungline.core.inference.chest import CELLS, ChestFrame
+from lungline.core.inference.models import load_models, shipped_chest, shipped_models
+from lungline.core.inference.site_head import (
+    FEATURES,
+    LOGITS,
+    PICTURE,
+    SHOWN,
+    SUMMARY,
+    FrameMaps,
+    SiteHead,
+)
+from lungline.core.media.video import write_video
+from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
+from lungline.core.store.adaptations import may_be_picked
+from lungline.core.store.library import Library
+from lungline.core.tables.trace_table import read_traces
+from lungline.core.training.adapting import run
+from lungline.core.training.adapting.trunk import Trunk
+from lungline.core.workflows.library_cohort import picked_clips
+from lungline.core.workflows.worker import Worker
+from tests.store.doors import door_at
+
+PATIENTS = range(5)
+
+
+def scan(seed, sliding):
+    return simulate(Scene(b_lines=3, in_view=1, sliding=sliding, duration_s=1, start_s=0.8), seed)
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    """Two clips a patient, which differ only in whether the lung slides."""
+    folder, rows = tmp_path_factory.mktemp("clips"), ["file,patient,b_lines,sliding,A-lines"]
+    for seed in PATIENTS:
+        for y in (0, 1):
+            frames = (frame.pixels for frame in scan(seed, bool(y)).frames())
+            write_video(frames, 20, folder / f"{seed}-{y}.mp4")
+            rows.append(f"{seed}-{y}.mp4,{seed},{y},{y},{y}")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+def lungline(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
+def train(clips, out, task, *options):
+    labels = ["--labels", clips / "labels.csv", "--start-from", "shipped"]
+    return lungline("train", clips, *labels, "--task", task, "--out", out, *options)
+
+
+def test_sliding_is_learnt_from_motion_and_a_still_gets_no_call(clips, tmp_path):
+    result = train(clips, tmp_path / "model", "sliding", "--traces", tmp_path / "held.csv")
+    assert result.exit_code == 0, result.output
+    assert len(read_traces(tmp_path / "held.csv", Finding.SLIDING).traces) == 10
+    models = load_models(tmp_path / "model")
+    card = models.bundle(Finding.SLIDING).card
+    own = set(map(checksum, clips.glob("*.mp4")))
+    assert card.trained_on == own | shipped_chest().card.trained_on
+    assert [(f.n, f.patients) for f in card.figures if f.measure == "Clip AUC"] == [(10, 5)]
+
+    def called(frames):
+        trace = analyse_frames(frames, models).trace(Finding.SLIDING)
+        return call(Finding.SLIDING, trace, card.point)
+
+    assert [called(scan(50, y).frames()).positive for y in (False, True)] == [False, True]
+    still = called([next(iter(scan(50, True).frames()))])
+    assert (still.positive, still.message) == (None, "A still image cannot show sliding.")
+
+
+def test_any_column_becomes_a_finding_and_changes_no_other(clips, tmp_path):
+    result = train(clips, tmp_path / "model", "A-lines", "--folds", 2)
+    assert result.exit_code == 0, result.output
+    del findings._declared["a_lines"]
+    clip, out = clips / "0-1.mp4", tmp_path / "results.csv"
+    assert lungline("score", clip, "--model", tmp_path / "model", "--out", out).exit_code == 0
+    (row,) = csv.DictReader(out.read_text("utf-8-sig").splitlines())
+    assert (row["a_lines"], float(row["a_lines_score"]) > 0.5) == ("1", True)
+    assert Finding.named("a_lines").headline(True) == "A-lines (this site) detected"
+
+    before, after = analyse_clip(clip), analyse_clip(clip, load_models(tmp_path / "model"))
+    np.testing.assert_equal({f: after.p[f] for f in before.p}, before.p)
+    np.testing.assert_equal({name: after.maps[name] for name in before.maps}, before.maps)
+    assert after.maps["own_a_lines"].any()
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [("grade", "not a yes-or-no"), ("patient", "cannot name a"), ("lost", 'no "lost" column')],
+)
+def test_a_name_that_cannot_be_learnt_is_refused(clips, tmp_path, task, message):
+    assert message in train(clips, tmp_path / "model", task).output
+
+
+def test_a_head_starts_at_the_shipped_answer_and_never_meets_its_test_patient(
+    clips, tmp_path, monkeypatch
+):
+    finding = Finding.B_LINES
+    trunk = Trunk(shipped_chest(), finding, tmp_path)
+    summarised = [
+        trunk.summarise(
+            LabelledClip(
+                file=p.name, path=p, sha256=p.name, patient=p.stem[0], label="-1" in p.stem
+            )
+        )
+        for p in sorted(clips.glob("[012]*.mp4"))
+    ]
+    shipped = analyse_clip(summarised[0].source.path, load_models(trunk.start.folder)).trace(
+        finding
+    )
+    np.testing.assert_allclose(summarised[0].trace(finding, trunk.head).p, shipped.p, atol=1e-5)
+
+    monkeypatch.setattr(run, "fit_head", lambda _, used: {c.source.patient for c in used})
+    outside = [clip.source for clip in summarised[:2]]
+    fitted_on = {
+        c.source.patient: used for c, used in run.held_out_heads(trunk, summarised, outside)
+    }
+    assert fitted_on == {"0": {"1", "2"}, "1": {"2"}, "2": {"1"}}
+
+
+def test_the_heatmap_is_the_logits_grad_cam():
+    """Grad-CAM weighs each map by its summed gradient: what the logit gains if all of it rises."""
+    rng = np.random.default_rng(0)
+    evidence, motion = rng.uniform(1, 6, (8, CELLS, CELLS)), rng.random(CELLS**2)
+    features, weights = rng.random((CELLS**2, FEATURES)), np.zeros(SUMMARY)
+
+    def maps(evidence=evidence, features=features):
+        return FrameMaps(ChestFrame(evidence, None, None), features, motion)
+
+    weights[: SHOWN.stop] = rng.normal(size=SHOWN.stop)
+    head = SiteHead(weights, np.zeros(SUMMARY), 0)
+    raised = (maps(evidence + step[:, None, None]) for step in np.eye(LOGITS.stop))
+    gradients = [head.logits(each.summary) - head.logits(maps().summary) for each in raised]
+    np.testing.assert_allclose(maps().grad_cam(head), np.tensordot(gradients, evidence, 1))
+
+    # The other maps are pooled by their mean, so their Grad-CAM averages to the logit itself.
+    weights = rng.normal(size=SUMMARY) * (np.arange(SUMMARY) >= PICTURE.start)
+    head = SiteHead(weights, rng.random(SUMMARY), 0)
+    assert maps().grad_cam(head).mean() == pytest.approx(head.logits(maps().summary))
+
+
+def read_library(clips, finding, home=None):
+    library = Library.open(home)
+    for path in sorted(clips.glob("*.mp4")):
+        clip = library.add_file(path, patient=path.stem[0])
+        library.readings.add(Reading(clip.id, "Ann", {finding: "-1" in path.stem}))
+    return library
+
+
+def test_a_named_finding_is_trained_after_a_restart_and_can_be_switched_off(clips, monkeypatch):
+    door = door_at(None, name="Ann")
+    finding = door.adapting.name_finding("Lung gliding", moving=True)
+    assert "2 more patients with the finding" in door.adapting.standing(finding).lacking
+    read_library(clips, finding)
+    door.adapting.start(finding)
+
+    del findings._declared[finding]
+    monkeypatch.setattr("lungline.core.workflows.worker.analyse_waiting", lambda *_: None)
+    Worker(Library.open()).work()
+    standing = door.adapting.standing(Finding.named("lung_gliding"))
+    assert (standing.job.error, standing.comparison.clips) == ("", (5, 5))
+    assert standing.comparison.is_better
+    assert finding not in door.models.load().findings
+    door.models.choose(standing.bundle, finding)
+    assert finding in door.models.load().findings
+    door.models.set_aside(door.adapting.standing(finding).own_in_use)
+    assert door.models.load().key == shipped_models().key
+
+
+def test_cancel_stops_the_fitting_and_leaves_no_model(clips, monkeypatch):
+    library, door, begun = read_library(clips, Finding.B_LINES), door_at(None, name="Ann"), []
+    summarise = Trunk.summarise
+
+    def cancelled_meanwhile(*arguments):
+        begun.append(door.adapting.progress(Finding.B_LINES))
+        door.adapting.cancel(Finding.B_LINES)
+        return summarise(*arguments)
+
+    monkeypatch.setattr(Trunk, "summarise", cancelled_meanwhile)
+    monkeypatch.setattr("lungline.core.workflows.worker.analyse_waiting", lambda *_: None)
+    door.adapting.start(Finding.B_LINES)
+    Worker(library).work()
+    assert begun == [(0, 10)]
+    assert door.adapting.standing(Finding.B_LINES).job is None
+    assert not list(library.shelf.folder.iterdir())
+
+
+def test_clips_that_could_be_picked_count_for_nothing_until_all_are_read(clips, tmp_path):
+    library, door, finding = Library.open(), door_at(None, name="Ann"), Finding.B_LINES
+    for number in range(24):
+        with shutil.copy(clips / "0-0.mp4", tmp_path / "clip.mp4").open("ab") as copy:
+            copy.write(b"\0\0\0\x09free" + bytes([number]))
+        library.add_file(tmp_path / "clip.mp4", patient=str(number))
+    early, *pool = (clip.id for clip in library.clips.all() if may_be_picked(clip.id))
+
+    def read(clip_ids):
+        for clip_id in clip_ids:
+            library.readings.add(Reading(clip_id, "Ann", {finding: True}))
+
+    read([early])
+    first, second, *_ = offered = door.adapting.read_next(finding)
+    assert (early in offered, first in pool, second in pool) == (False, True, False)
+    unpicked = next(clip_id for clip_id in pool if clip_id != first)
+    read([first, second, unpicked])
+    assert picked_clips(library, finding) == {first, unpicked}
+    read(set(pool) - {first, unpicked})
+    assert not picked_clips(library, finding)
+
+
+@pytest.mark.parametrize("name", ["", "b-line count", "Score!!! <b>", "???"])
+def test_a_finding_gets_a_plain_name_or_a_clear_refusal(name):
+    door = door_at(None, name="Ann")
+    if name.startswith("Score"):
+        assert door.adapting.name_finding(name).label == "Score b (this site)"
+    else:
+        with pytest.raises(LunglineError, match=r"name|not a yes-or-no"):
+            door.adapting.name_finding(name)
