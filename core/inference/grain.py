@@ -18,6 +18,18 @@ _SATURATED = 245
 # Keeps the specks on a black screen from counting as strong grain.
 _DARK_LEVEL = 10
 _SMOOTHEST_SHARE = 0.3
+# Change along the wall's rows, as a share of that between them. Simulated M-mode that the network
+# took for lung had up to 0.21, and the 12 public linear lung files have 0.44 or more.
+_LEVEL_WALL = 0.24
+
+
+def is_sweep(sample: np.ndarray) -> bool:
+    """Whether a grey sample's top is ruled in level lines, as the still chest wall is in M-mode."""
+    wall = sample[: len(sample) * 3 // 10, 4:-4]
+    steps = cv2.absdiff(wall[:, 12:], wall[:, :-12]), cv2.absdiff(wall[2:], wall[:-2])
+    # Each row's median, which passes over the gap where the sweep is being written.
+    along, down = (np.sort(s, kind="stable")[:, s.shape[1] // 2].mean() for s in steps)
+    return bool(along < _LEVEL_WALL * down)
 
 
 def is_graphics(sample: np.ndarray, erased: float = 0.0) -> bool:

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lungline.core.media.beam import Beam
+from lungline.core.media.beam import Beam, BeamKind
 from lungline.core.media.beam_tracker import BLANK_CONTRAST, is_blank
 from lungline.core.media.cuts import is_cut, layout
 
 from .bundle import Bundle, BundleError
 from .colour import colour_share
-from .grain import is_graphics
+from .grain import is_graphics, is_sweep
 from .network import Network
 from .views import View
 
@@ -90,6 +90,8 @@ class ViewCheck:
             return ViewEvidence(View.BLANK)
         logits = seen[1] if seen else self._network(self._input.scale(sample))["views"]
         margins = logits[1:] - logits[0] - self._limits
+        if beam.kind is BeamKind.LINEAR and margins.max() <= 0 and is_sweep(sample):
+            margins[REFUSALS.index(View.M_MODE)] = MAX_SAY
         coloured = colour_share(pixels, beam) >= MIN_COLOUR_SHARE
         return ViewEvidence(None, coloured, margins, sample, erased)
 

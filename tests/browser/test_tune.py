@@ -16,7 +16,7 @@ from tests.browser.bedside import settle_library
 from tests.browser.player import PlayerPage
 from tests.browser.tuning import TunePage
 from tests.evaluation.cohorts import cohort_of, made_up_cases, write_tables
-from tests.findings import MODELLED
+from tests.findings import SHIPPED
 from tests.reports.pdfs import pages_of
 
 B = Finding.B_LINES
@@ -80,7 +80,7 @@ def test_real_clips_and_labels_end_in_a_preset_that_review_uses_after_a_restart(
     expect(review.card()).to_contain_text(str(decision.point))
 
 
-@pytest.mark.parametrize("finding", MODELLED)
+@pytest.mark.parametrize("finding", SHIPPED)
 def test_the_reference_cohort_works_at_once_and_follows_sliders_and_map(page, app, finding):
     cohort, start = reference_cohort(finding), shipped_models().default_point(finding)
     tune = TunePage(page, app.url)

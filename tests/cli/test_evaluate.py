@@ -21,7 +21,7 @@ from lungline.core.scoring.clip_score import score_clip
 from lungline.core.simulation.phantom import Scene, simulate
 from lungline.core.tables.catalogue import read_catalogue
 from tests.evaluation.cohorts import made_up_cases, write_tables
-from tests.findings import MODELLED
+from tests.findings import SHIPPED
 from tests.reports.pdfs import pages_of
 
 B = Finding.B_LINES
@@ -47,7 +47,7 @@ def figures(folder, view="Counted clips", group=""):
     return {row["measure"]: float(row["value"] or "nan") for row in chosen}
 
 
-@pytest.mark.parametrize("finding", MODELLED)
+@pytest.mark.parametrize("finding", SHIPPED)
 def test_table_4_agrees_with_scikit_learn_overall_and_by_site(tmp_path, finding):
     cases = made_up_cases(60)
     result = on_traces(tmp_path, cases, *AT, "--out", tmp_path, finding=finding)
@@ -184,7 +184,7 @@ def test_a_folder_gets_the_calls_that_scoring_gives_without_tensorflow(tmp_path)
         assert float(row["score"]) == call(B, trace, OperatingPoint(0.6, 2)).score
 
 
-@pytest.mark.parametrize("finding", MODELLED)
+@pytest.mark.parametrize("finding", SHIPPED)
 def test_the_reference_cohort_is_the_shipped_models_and_is_reported_by_dataset(finding):
     result = evaluate("--reference", "--finding", finding.key)
     assert result.exit_code == 0, result.output

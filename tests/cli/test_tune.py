@@ -10,7 +10,7 @@ from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
 from lungline.core.tables.catalogue import read_catalogue
 from tests.evaluation.cohorts import made_up_cases, write_tables
-from tests.findings import MODELLED
+from tests.findings import SHIPPED
 from tests.reports.pdfs import pages_of
 
 
@@ -40,7 +40,7 @@ def test_the_smallest_tables_give_the_grid_and_unused_rows_are_listed(tmp_path):
     assert "too small to tell" in result.stdout
 
 
-@pytest.mark.parametrize("finding", MODELLED)
+@pytest.mark.parametrize("finding", SHIPPED)
 def test_a_goal_ends_in_a_preset_and_a_record_that_agree(tmp_path, finding):
     options = ["--finding", finding.key, "--goal", "rule-out", "--limit", 10]
     options += ["--save-preset", "ED", "--record", tmp_path / "record.pdf"]

@@ -11,7 +11,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import analyse_clip, analyse_frames
 from lungline.core.inference.bundle import Bundle, BundleError
 from lungline.core.inference.colour import colour_share
-from lungline.core.inference.grain import is_graphics
+from lungline.core.inference.grain import is_graphics, is_sweep
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.inference.view_check import (
     MIN_COLOUR_SHARE,
@@ -38,6 +38,11 @@ from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.training.view.trials import cut_to_sector
 from tests.media.scans import CONVEX, LINEAR, SECTOR, SIZE, scan
+
+
+def linear_lung():
+    clip = simulate(Scene(probe="linear", depth_cm=5, b_lines=0))
+    return clip.beam.rectify(next(iter(clip.frames())).pixels, (192, 192))[..., 0] / np.float32(255)
 
 
 def reading(organ, coloured=False):
@@ -143,7 +148,7 @@ def test_the_phantom_passes_on_every_probe(probe, lung):
         (lambda rng: on_picture(draw_air(256, rng), CONVEX), View.NO_CONTACT),
         (lambda rng: on_picture(draw_heart(128, rng), CONVEX), View.OTHER_ORGAN),
         (lambda rng: on_picture(draw_abdomen(128, rng), SECTOR), View.OTHER_ORGAN),
-        (lambda rng: add_doppler(scan(LINEAR), LINEAR, rng), View.COLOUR_DOPPLER),
+        (lambda rng: add_doppler(on_picture(linear_lung(), LINEAR), LINEAR, rng), View.COLOUR_DOPPLER),
     ],
     ids=["blank", "noise", "desktop", "face", "air", "heart", "abdomen", "doppler"],
 )
@@ -192,7 +197,9 @@ def test_m_mode_of_the_phantom_is_refused():
     pictures, beam = phantom()
     frames = np.array([beam.rectify(picture[..., 0].copy(), (128, 128)) for picture in pictures])
     sweeps = [draw_m_mode(frames, SIZE, np.random.default_rng(seed)) for seed in range(10)]
-    assert [views_of([sweep])[0] for sweep in sweeps].count(View.M_MODE) >= 8
+    # The small scan that some show beside the sweep is lung, and is read as a scan of its own.
+    views = [views_of([sweep], find_beam([sweep]))[0] for sweep in sweeps]
+    assert View.LUNG not in views and views.count(View.M_MODE) >= 8
 
 
 def test_a_heart_clip_gets_no_call_unless_a_clinician_overrides(public_data):
@@ -223,3 +230,11 @@ def test_a_bundle_that_is_not_a_view_check_is_refused():
         ViewCheck(replace(view, card=replace(view.card, settings={})))
     with pytest.raises(BundleError, match="not a view check"):
         ViewCheck(replace(other, card=replace(other.card, settings=view.card.settings)))
+
+
+@pytest.mark.parametrize("depth_cm", [4, 8])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_linear_probes_level_chest_wall_is_no_m_mode_even_when_blurred(depth_cm, seed):
+    clip = simulate(Scene(probe="linear", depth_cm=depth_cm, ribs=False, chest_wall_cm=1.5), seed)
+    blurred = cv2.GaussianBlur(next(iter(clip.frames())).pixels, (0, 0), 1.5)
+    assert not is_sweep(clip.beam.rectify(blurred[..., 0].copy()))

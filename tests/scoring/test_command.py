@@ -19,7 +19,7 @@ from lungline.core.scoring.clip_score import score_clip
 from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
 from lungline.core.tables.trace_table import read_traces
-from tests.findings import MODELLED
+from tests.findings import SHIPPED
 from tests.media.making import read, write_clip
 from tests.scoring.rows import rows
 
@@ -70,7 +70,7 @@ def test_the_row_the_traces_and_python_agree(score, lung_clip, tmp_path):
     assert row["frames"] == "20"
     assert "pneumothorax are not assessed" in row["scope"]
     calls = score_clip(lung_clip).calls
-    for finding in MODELLED:
+    for finding in SHIPPED:
         trace = read_traces(tmp_path / "traces.csv", finding).traces[str(lung_clip)]
         from_traces = clip_score(finding, trace, int(row[f"{finding}_tau"]))
         assert float(row[f"{finding}_score"]) == from_traces == calls[finding].score

@@ -21,7 +21,7 @@ from lungline.core.workflows.door.worklist import (
     Query,
 )
 from lungline.core.workflows.library_cohort import library_cohort
-from tests.findings import MODELLED
+from tests.findings import SHIPPED
 from tests.store.doors import door_at
 from tests.store.made import add_scored, analysis_with, insert_clip
 
@@ -140,7 +140,7 @@ def test_a_cohort_marks_a_patient_whose_unlabelled_clip_was_trained_on(library, 
     assert marks == {"hit": False, "Miss É": True, "clear": True}
 
 
-@pytest.mark.parametrize("finding", MODELLED)
+@pytest.mark.parametrize("finding", SHIPPED)
 def test_a_worklist_at_several_thresholds_agrees_with_the_rule(library, models, finding):
     rng, traces = np.random.default_rng(0), {}
     with library.database.write() as db:

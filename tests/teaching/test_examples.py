@@ -16,7 +16,7 @@ from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.workflows.teaching.examples import Example, Opinion, labelled_examples, opinion
 from lungline.core.workflows.teaching.held_out import teaching_cohorts
 from lungline.core.workflows.teaching.lessons import Pick
-from tests.findings import MODELLED
+from tests.findings import SHIPPED
 from tests.store.doors import door_at
 from tests.store.made import add_scored
 
@@ -103,7 +103,7 @@ def test_lessons_pick_the_clip_that_makes_their_point(library, add_clip):
     assert preferred.clip.name == "brief.mp4"
 
 
-@pytest.mark.parametrize("finding", MODELLED)
+@pytest.mark.parametrize("finding", SHIPPED)
 def test_the_threshold_lesson_has_each_public_dataset_with_no_clip_downloaded(library, finding):
     cohorts = teaching_cohorts(finding, library, shipped_models())
     assert list(cohorts) == [ClipSet.COVID_BLUES, ClipSet.POCUS]
