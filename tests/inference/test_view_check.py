@@ -148,7 +148,10 @@ def test_the_phantom_passes_on_every_probe(probe, lung):
         (lambda rng: on_picture(draw_air(256, rng), CONVEX), View.NO_CONTACT),
         (lambda rng: on_picture(draw_heart(128, rng), CONVEX), View.OTHER_ORGAN),
         (lambda rng: on_picture(draw_abdomen(128, rng), SECTOR), View.OTHER_ORGAN),
-        (lambda rng: add_doppler(on_picture(linear_lung(), LINEAR), LINEAR, rng), View.COLOUR_DOPPLER),
+        (
+            lambda rng: add_doppler(on_picture(linear_lung(), LINEAR), LINEAR, rng),
+            View.COLOUR_DOPPLER,
+        ),
     ],
     ids=["blank", "noise", "desktop", "face", "air", "heart", "abdomen", "doppler"],
 )

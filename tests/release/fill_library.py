@@ -71,6 +71,7 @@ shutil.copytree("models/b_lines", folder / "ward")
 card = json.loads((folder / "ward/card.json").read_text()) | {"version": "ward-1"}
 (folder / "ward/card.json").write_text(json.dumps(card))
 library.shelf.choose(library.shelf.add_folder(folder / "ward"))
+library.shelf.choose(library.shelf.load().bundle(Finding.CONSOLIDATION))
 library.presets.save(Preset("Rule out", B_LINES, POINT, "ward-1", "80 clips", evidence={"n": 80}))
 
 for learner, item, clip_set in (("Dee", dry, ClipSet.LIBRARY), ("dee", 7, ClipSet.SIMULATOR)):

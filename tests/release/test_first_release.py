@@ -20,6 +20,7 @@ from lungline.core.cli.main import main
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.models import shipped_models
 from lungline.core.media.video import write_video
 from lungline.core.paths import ROOT
 from lungline.core.simulation.phantom import simulate
@@ -195,3 +196,8 @@ def test_its_model_still_scores_and_fine_tunes(made, tmp_path):
         run("score", made / "wet.mp4", made / "dry.mp4", "--model", model, "--out", out)
         calls = {Path(row["file"]).stem: row["b_lines"] for row in rows(out)}
         assert calls == {"wet": "1", "dry": "0"}
+
+
+def test_its_own_model_keeps_its_finding_and_its_shipped_choice_follows_the_default(home):
+    versions = Library.open(home).shelf.load().versions
+    assert versions == shipped_models().versions | {Finding.B_LINES: "ward-1"}

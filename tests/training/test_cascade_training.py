@@ -21,9 +21,9 @@ from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.classifier import Classifier
 from lungline.core.inference.detector import decode
-from lungline.core.inference.models import shipped_models
 from lungline.core.media.beam import Beam
 from lungline.core.media.video import write_video
+from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.tables.coco import BoxedFrame, coco_json
@@ -90,9 +90,12 @@ def test_the_detector_trains_and_is_measured_on_unseen_patients(folder, tmp_path
     assert "mean IoU" not in result.output
 
 
-def test_evaluate_measures_the_shipped_detector_on_coco_boxes(folder):
-    result = lungline("evaluate", folder, "--boxes", folder / "boxes.json")
+@pytest.mark.parametrize("name", ["chest", "detector"])
+def test_evaluate_measures_a_shipped_networks_boxes_on_coco_boxes(folder, name):
+    options = ["--model", SHIPPED_MODELS / name] * (name != "chest")
+    result = lungline("evaluate", folder, "--boxes", folder / "boxes.json", *options)
     assert result.exit_code == 0, result.output
+    assert Bundle.open(SHIPPED_MODELS / name).card.version in result.output
     (row,) = (line for line in result.output.splitlines() if "Consolidation: mean IoU" in line)
     assert "unseen" in row
     assert row.rstrip().endswith("4 / 4")
@@ -199,7 +202,7 @@ def test_the_papers_network_learns_from_the_same_batches(folder, tmp_path):
 
 
 def test_the_card_tells_uncertain_and_unlabelled_clips_apart(folder, tmp_path):
-    bundle = shipped_models().bundle(Finding.CONSOLIDATION)
+    bundle = Bundle.open(SHIPPED_MODELS / "consolidation")
     calibration = Calibration(1, 0, OperatingPoint(0.5, 10))
     source = read_dataset(folder, folder / "labels.csv", Finding.CONSOLIDATION).clips[0]
     analysis, results = analyse_clip(source.path), []

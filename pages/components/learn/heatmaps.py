@@ -12,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.site_head import HEAD
 from lungline.core.reports.overlay import draw_overlay
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.common.text import plain
@@ -52,13 +53,17 @@ def heatmap_exhibit(stage: Stage, key: str, main: DeltaGenerator, controls: Delt
         panel("Lungline's heatmap", "fixed scale", served),
     ]
     with main:
-        if st.session_state.get(_ASKED):
+        # A site's own head is a sum outside the network, which tf-keras-vis cannot follow.
+        comparable = bundle.card.architecture != HEAD
+        if comparable and st.session_state.get(_ASKED):
             shown = f"{bundle.card.version} {finding} {stage.source.id} {beam}"
             maps = _maps(shown, bundle, stage, frame)
             panels += [panel(method, "own peak", heat) for method, heat in maps.items()]
         across = 3 if len(panels) > 2 else 2
         st.html(f'<div class="panels" style="--across: {across}">{"".join(panels)}</div>')
-        if not st.session_state.get(_ASKED):
+        if not comparable:
+            st.caption("To compare the four methods, choose the shipped model on the Models page.")
+        elif not st.session_state.get(_ASKED):
             st.button(
                 "Compare four methods",
                 type="primary",
