@@ -3,8 +3,9 @@
 The first stage sees no patient, so every fold can share it and none leaks.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from .course import ExampleSource, batch, loss
 from .example import INPUT
 from .files import FINDINGS
 from .network import load_edges
-from .pools import Maker, Pool, not_a_scan, phantom, simulated
+from .pools import Maker, Pool, not_a_scan, phantom, shallow_phantom, simulated
 from .scans import Scan
 from .sources import faint_lines, painted_on, real_sources, under_walls
 
@@ -33,6 +34,7 @@ BATCH = 32
 POOLS: dict[str, tuple[Callable[[Sequence[Scan]], Maker | None], float, float]] = {
     "simulated": (lambda _: simulated, 14, 0.45),
     "phantom": (lambda _: phantom, 0.3, 0.6),
+    "shallow": (lambda _: shallow_phantom, 0.3, 0.3),
     "not_a_scan": (lambda _: not_a_scan, 1.2, 0.15),
     "painted_on": (painted_on, 6, 1.0),
     "faint_lines": (faint_lines, 6, 0.1),
@@ -50,6 +52,8 @@ PAINTED_MIX = {
 # The other stages' lengths, as multiples of a fold's.
 SIMULATED_STEPS, FINAL_STEPS = 2.5, 1.5
 SIMULATED_RATE, REAL_RATE, FINAL_RATE = 2e-3, 1e-3, 5e-4
+# The finished network's last lesson is short and gentle, and adds shallow linear views.
+LAST_STEPS, LAST_RATE, LAST_MIX = 0.2, 1.5e-4, PAINTED_MIX | {"shallow": 2.5}
 SCORED_FRAMES = 16
 
 
@@ -72,48 +76,38 @@ class ChestMaker:
         schedule = Schedule(round(SIMULATED_STEPS * self.steps), SIMULATED_RATE, self.seed)
         return kept_model(self.folder / "simulation", self._card([]), train, schedule)
 
-    def on_files(self, title: str, scans: Sequence[Scan], starts: Sequence[Bundle]) -> Bundle:
+    def fold(self, number: int, scans: Sequence[Scan]) -> Bundle:
+        return self._on_files(f"fold-{number}", scans, [self.on_simulation()], 1, REAL_RATE)
+
+    def finished(self, folds: Sequence[Bundle]) -> Bundle:
+        final = self._on_files("final", self.scans, folds, FINAL_STEPS, FINAL_RATE)
+        return self._on_files("last", self.scans, [final], LAST_STEPS, LAST_RATE, LAST_MIX)
+
+    def _on_files(
+        self,
+        title: str,
+        scans: Sequence[Scan],
+        starts: Sequence[Bundle],
+        length: float,
+        rate: float,
+        mix: Mapping[str, float] = PAINTED_MIX,
+    ) -> Bundle:
         """A network trained on `scans` from the mean of `starts`, which share their own start."""
         files = frozenset(scan.file.clip.sha256 for scan in scans)
 
         def train(model: keras.Model, schedule: Schedule) -> None:
             each = [load_weights(model, start).get_weights() for start in starts]
             model.set_weights([np.mean(weights, axis=0) for weights in zip(*each, strict=True)])
-            fit(model, self._batches(model, scans, files, schedule.steps), loss, schedule)
+            painted = self._painted(files, **mix)
+            fit(model, _batches(model, scans, painted, schedule.steps), loss, schedule)
 
         def ranging() -> np.ndarray:
             sources = self._painted(files, simulated=2, not_a_scan=0.3, painted_on=5)
             return batch(sources, min(4 * BATCH, 8 * self.steps), np.random.default_rng(0))["image"]
 
-        schedule = Schedule(self.steps, REAL_RATE, self.seed + sum(title.encode()))
-        if len(starts) > 1:
-            steps = round(FINAL_STEPS * self.steps)
-            schedule = replace(schedule, steps=steps, learning_rate=FINAL_RATE)
+        schedule = Schedule(math.ceil(length * self.steps), rate, self.seed + sum(title.encode()))
         folder, card = self.folder / title, self._card(scans)
         return kept_model(folder, card, train, schedule, start=starts[0], ranging=ranging)
-
-    def _batches(
-        self, model: keras.Model, scans: Sequence[Scan], files: frozenset[str], steps: int
-    ) -> Callable[[int, np.random.Generator], Batch]:
-        pooled, half = predictor(model, "logits"), [0]
-
-        @cache
-        def scores(scan: Scan, half: int) -> tuple[np.ndarray, np.ndarray]:
-            every = -(-len(scan) // SCORED_FRAMES)
-            frames = np.arange(half % every, len(scan), every)
-            images = np.array([scan.held.served(frame, INPUT) for frame in frames.tolist()])
-            # One batch size, so that the processor's kernels are prepared once.
-            padded = np.resize(images, (SCORED_FRAMES, *INPUT.shape))
-            return frames, pooled(padded)[: len(frames)] if len(scan) > 1 else np.zeros((1, 8))
-
-        sources = real_sources(scans, lambda scan: scores(scan, half[0]))
-        sources += self._painted(files, **PAINTED_MIX)
-
-        def batches(step: int, rng: np.random.Generator) -> Batch:
-            half[0] = int(step > 0.4 * steps)
-            return batch(sources, BATCH, rng)
-
-        return batches
 
     def _painted(self, files: frozenset[str], **counts: float) -> list[ExampleSource]:
         sources = []
@@ -140,3 +134,27 @@ class ChestMaker:
             settings={"limits": limits},
             trained_on=frozenset(scan.file.clip.sha256 for scan in scans),
         )
+
+
+def _batches(
+    model: keras.Model, scans: Sequence[Scan], painted: list[ExampleSource], steps: int
+) -> Callable[[int, np.random.Generator], Batch]:
+    pooled, half = predictor(model, "logits"), [0]
+
+    @cache
+    def scores(scan: Scan, half: int) -> tuple[np.ndarray, np.ndarray]:
+        every = -(-len(scan) // SCORED_FRAMES)
+        frames = np.arange(half % every, len(scan), every)
+        images = np.array([scan.held.served(frame, INPUT) for frame in frames.tolist()])
+        # One batch size, so that the processor's kernels are prepared once.
+        padded = np.resize(images, (SCORED_FRAMES, *INPUT.shape))
+        return frames, pooled(padded)[: len(frames)] if len(scan) > 1 else np.zeros((1, 8))
+
+    sources = real_sources(scans, lambda scan: scores(scan, half[0]))
+    sources += painted
+
+    def batches(step: int, rng: np.random.Generator) -> Batch:
+        half[0] = int(step > 0.4 * steps)
+        return batch(sources, BATCH, rng)
+
+    return batches

@@ -13,11 +13,13 @@ from tqdm import trange
 from lungline.core.files import atomic_write
 from lungline.core.inference.chest import BEAM_LINES, PARTS
 from lungline.core.inference.views import View
+from lungline.core.media.beam import BeamKind
 from lungline.core.simulation.chest.painter import Painted, paint
 from lungline.core.simulation.chest.truth import Truth
 from lungline.core.simulation.marks import patient_form
 from lungline.core.simulation.other_modes import random_beam
 from lungline.core.simulation.phantom import simulate
+from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.simulation.texture import centres
 from lungline.core.training.view.pools import POOLS, m_mode_sample, picture_size, random_scene
 
@@ -104,6 +106,27 @@ def phantom(rng: np.random.Generator) -> tuple[ChestExample, str]:
     scene = replace(random_scene(rng), white_lung=rng.random() < 0.15)
     if rng.random() < 0.2:
         scene = replace(scene, effusion_cm=rng.uniform(1, 5), collapsed_lung=rng.random() < 0.5)
+    return _from_phantom(scene, rng), ""
+
+
+def shallow_phantom(rng: np.random.Generator) -> tuple[ChestExample, str]:
+    """A linear view that ends above the first A-line, where haze is most like white lung."""
+    kind = rng.random()
+    scene = Scene(
+        probe=BeamKind.LINEAR,
+        depth_cm=rng.uniform(4, 5),
+        gain_db=rng.uniform(-6, 6),
+        chest_wall_cm=rng.uniform(1.6, 2.8),
+        ribs=rng.random() < 0.6,
+        b_lines=int(rng.integers(1, 5)) * (kind < 0.15),
+        white_lung=kind > 0.85,
+        duration_s=0.5,
+        start_s=rng.uniform(0, 3),
+    )
+    return _from_phantom(scene, rng), ""
+
+
+def _from_phantom(scene: Scene, rng: np.random.Generator) -> ChestExample:
     clip, size = simulate(scene, int(rng.integers(1 << 30))), (INPUT.size, INPUT.size)
     samples = [INPUT.sample(frame.pixels, clip.beam) for frame in islice(clip.frames(), 3)]
     truth = clip.truth(len(samples) - 1)
@@ -112,7 +135,7 @@ def phantom(rng: np.random.Generator) -> tuple[ChestExample, str]:
         masks=np.dstack([cv2.resize(half, size) for half in np.split(truth.masks, 2, axis=2)]),
         pleura=truth.pleura[(centres(INPUT.size) * len(truth.pleura)).astype(int)],
     )
-    return _from_truth(samples[-1], np.mean(samples, axis=0).astype(np.uint8), truth), ""
+    return _from_truth(samples[-1], np.mean(samples, axis=0).astype(np.uint8), truth)
 
 
 def not_a_scan(rng: np.random.Generator) -> tuple[ChestExample, str]:

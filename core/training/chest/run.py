@@ -72,12 +72,8 @@ def train_chest(
     _list_folds(folder / "folds.csv", fold_of)
 
     maker = ChestMaker(folder, name, scans, steps or STEPS, seed)
-    start = maker.on_simulation()
-    bundles = {
-        n: maker.on_files(f"fold-{n + 1}", [s for s in scans if fold_of[s.file] != n], [start])
-        for n in numbers
-    }
-    final = maker.on_files("final", scans, list(bundles.values()))
+    bundles = {n: maker.fold(n + 1, [s for s in scans if fold_of[s.file] != n]) for n in numbers}
+    final = maker.finished(list(bundles.values()))
 
     networks = {number: ChestClassifier(bundle) for number, bundle in bundles.items()}
     odds = {
