@@ -37,10 +37,9 @@ def fold_models(work: Path) -> list[Models]:
     """The run's fold models, with the shipped calibration and thresholds."""
     shipped = shipped_models().bundle(FINDING).card
     models = []
-    for bundle in map(Bundle.open, sorted(work.glob("*/fold-?")) + sorted(work.glob("*/external"))):
-        head = replace(bundle.card.head, slope=shipped.head.slope, offset=shipped.head.offset)
-        card = replace(bundle.card, head=head, t=shipped.t, tau=shipped.tau)
-        models.append(Models(*filter(None, [shipped_models().view]), replace(bundle, card=card)))
+    for bundle in map(Bundle.open, sorted(work.glob("*/fold-?"))):
+        card = replace(bundle.card, outputs=shipped.outputs, settings=shipped.settings)
+        models.append(Models(*shipped_models().bundles, replace(bundle, card=card)))
     return models
 
 
