@@ -16,7 +16,7 @@ from lungline.core.workflows.door import Door
 from lungline.core.workflows.door.actor import RefusedError
 from lungline.core.workflows.door.audit import AuditQuery
 from tests.store.doors import signed_in
-from tests.store.made import add_scored, stored_bytes
+from tests.store.made import add_scored, still, stored_bytes
 from tests.store.test_durability import in_a_process
 
 
@@ -28,7 +28,7 @@ def write_entries(folder, count):
 
 
 def test_it_says_who_did_what_once_and_keeps_no_name(library, models):
-    clip = add_scored(library, models, "Quillfeather.mp4", 0.9, patient="Quillfeather")
+    clip = library.add_file(still(), "Quillfeather.png", patient="Quillfeather").id
     add_scored(library, models, "other.mp4", 0.9)
     ben = signed_in(Role.CLINICIAN, "ben")
     for _redraw in range(3):

@@ -145,6 +145,7 @@ def test_a_signed_exam_comes_back_whole_or_not_at_all_and_gains_no_clip(library,
     library.exams.assign(exam, {ZONE: late.id})
     door.clips.delete([late.id])
     door.readings.save(Reading(clip.id, "Ann", {"b_line_count": 0}), None, (exam.id, ZONE))
+    door.exams.edit(door.exams.get(exam.id), impression="Clear.")
     models = door.models.load()
     door.exams.sign(door.exams.get(exam.id), {f: models.default_point(f) for f in models.findings})
     signed = door.exams.get(exam.id)

@@ -11,7 +11,7 @@ from lungline.core.workflows.door import Door, roles
 from lungline.core.workflows.door.access import Access, Act, operation
 from lungline.core.workflows.door.actor import RefusedError
 from tests.store.doors import operations, signed_in
-from tests.store.made import add_scored
+from tests.store.made import add_scored, still
 
 # All that these roles may do besides looking. Widening it is a decision, so it is said twice.
 LEARNERS_DO = {"add_answer", "forget_answers", "export_own"}
@@ -77,8 +77,8 @@ def test_an_operation_added_later_is_closed_to_researchers_and_learners(library)
     assert refused == [Role.RESEARCHER, Role.LEARNER]
 
 
-def test_a_learner_opens_only_what_the_quiz_teaches_with(library, models):
-    taught, other = (add_scored(library, models, name, 0.9) for name in "ab")
+def test_a_learner_opens_only_what_the_quiz_teaches_with(library):
+    taught, other = (library.add_file(still(seed), "a.png").id for seed in (0, 1))
     library.readings.add(Reading(taught, "Ada", {"b_lines": True}))
     clips = signed_in(Role.LEARNER).clips
     assert clips.view(taught).analysis.p
