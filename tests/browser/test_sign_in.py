@@ -133,6 +133,10 @@ def test_an_account_that_is_not_on_the_list_is_turned_away(visit, email):
 def test_a_researcher_gets_clips_under_codes_and_a_learner_gets_lessons(visit):
     researcher = visit("/library", "rae@lab.test")
     expect(researcher.locator("td.label")).to_have_text("B-lines")
+    for tab in researcher.get_by_role("tab").all()[1:]:
+        tab.click()
+        settle(researcher)
+        expect(researcher.get_by_text("does not allow")).to_have_count(0)
     for name in ("Library", "Review", "Tune", "Models"):
         researcher.get_by_test_id("stTopNavLink").filter(has_text=name).click()
         expect(researcher).to_have_title(f"{name} · Lungline")
@@ -142,8 +146,10 @@ def test_a_researcher_gets_clips_under_codes_and_a_learner_gets_lessons(visit):
 
     learner = visit("/", "lee@school.test")
     expect(learner).to_have_title("Learn · Lungline")
-    settle(learner)
-    expect(learner.get_by_text("does not allow")).to_have_count(0)
+    for section in ("Simulator", "Quiz", "Lessons"):
+        learner.get_by_role("radio", name=section, exact=True).first.click()
+        settle(learner)
+        expect(learner.get_by_text("does not allow")).to_have_count(0)
 
 
 def test_the_servers_folders_and_devices_are_out_of_reach(visit):

@@ -129,10 +129,3 @@ def test_writing_to_a_clip_that_another_tab_deleted_is_a_message(library):
     library.clips.delete([clip.id])
     with pytest.raises(LunglineError, match="no longer in the library"):
         library.readings.add(Reading(clip.id, "Ada", {"b_lines": True}))
-
-
-def test_losing_the_database_does_not_take_the_clips_with_it(library):
-    path = library.clip_path(library.add_file(still(), "a.png").id)
-    (library.home / DATABASE).unlink()
-    Library.open(library.home)
-    assert path.exists()

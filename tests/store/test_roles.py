@@ -14,8 +14,8 @@ from tests.store.doors import operations, signed_in
 from tests.store.made import add_scored, still
 
 # All that these roles may do besides looking. Widening it is a decision, so it is said twice.
-LEARNERS_DO = {"add_answer", "forget_answers", "export_own"}
-RESEARCHERS_DO = LEARNERS_DO | {"set_blinded", "activate", "save", "export"}
+LEARNERS_DO = {"add_answer", "forget_answers", "export_own", "activate"}
+RESEARCHERS_DO = LEARNERS_DO | {"set_blinded", "save", "export"}
 
 
 class ReachedError(Exception):

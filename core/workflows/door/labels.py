@@ -25,7 +25,7 @@ class LabelAccess(Access):
 
     @operation(Act.VIEW, unblinded=True)
     def imports(self) -> list[LabelImport]:
-        return self._library.label_imports.all()
+        return self._library.label_imports.all() if self._actor.sees_names else []
 
     @operation(Act.ERASE, unblinded=True)
     def undo(self, import_id: int) -> None:

@@ -15,7 +15,7 @@ def _named(**groups: str) -> frozenset[str]:
 LEARNERS = _named(
     ClipAccess="get open view derived_folder trained_on",
     ModelAccess="load",
-    PresetAccess="in_use",
+    PresetAccess="in_use all activate",
     TeachingAccess="sets next_item example best_example opinion cohorts history add_answer"
     " forget_answers export_own",
 )
@@ -24,10 +24,10 @@ RESEARCHERS = LEARNERS | _named(
     ClipAccess="count titles in_reading_order find have_boxes",
     IntakeAccess="pending counts left_out",
     JobAccess="count_waiting",
-    LabelAccess="export",
+    LabelAccess="imports export",
     ModelAccess="listing chosen in_use owns",
     PatientAccess="all",
-    PresetAccess="all get active activate",
+    PresetAccess="get active",
     ReadingAccess="of_clip save readers reference named_reference unsettled agreement",
     TuningAccess="labels cohort listable unused listed",
     WorklistAccess="select rows",

@@ -4,7 +4,6 @@ an operation need say nothing itself."""
 import re
 from collections.abc import Iterator, Mapping, ValuesView
 from dataclasses import is_dataclass
-from itertools import islice
 
 from lungline.core.clinical.patient import Patient
 from lungline.core.inference.bundle import Bundle
@@ -18,8 +17,9 @@ from .actor import Actor
 
 _ID = re.compile(r"[0-9a-f]{32}|[0-9a-f]{64}")
 # Where the records that pass the door keep what they are about.
-_LEADS = ("id", "clip_id", "exam_id", "clip", "exam", "clips")
+_LEADS = ("id", "sha256", "clip_id", "exam_id", "clip", "exam", "clips")
 _LIST = ("a list",)
+_MOST_VIEWED = 100
 
 
 class Note:
@@ -31,8 +31,10 @@ class Note:
         self._library, self._actor, self._act = library, actor, act
         group, _, self._method = name.partition(".")
         self._group = group.removesuffix("Access").lower()
-        self._about = self._codes(given)
-        if act != "view":
+        if act == "view":
+            self._about = self._few(given, _MOST_VIEWED)
+        else:
+            self._about = self._codes(given)
             self._about += tuple(f"{k}={v}" for k, v in given.items() if isinstance(v, int))
 
     def write(self, outcome: str = "", result: object = None, *, required: bool = False) -> None:
@@ -45,13 +47,18 @@ class Note:
     def write_view(self, result: object) -> None:
         """Looking at a clip takes many operations, so only their group is named. What is about no
         clip, exam or patient is left out."""
-        about = self._about
-        if not about:
-            about = tuple(islice(_codes(self._library, result), 2))
-            about = _LIST if len(about) > 1 else about
+        about = self._about or self._few(result, 1)
         entry = self._entry(self._group, about, "")
         if about and not self._library.audit.is_repeat((entry, self._actor.visitor.browser)):
             self._library.audit.record(entry)
+
+    def _few(self, value: object, most: int) -> tuple[str, ...]:
+        codes: dict[str, None] = {}
+        for code in _codes(self._library, value):
+            codes[code] = None
+            if len(codes) > most:
+                return _LIST
+        return tuple(codes)
 
     def _codes(self, value: object) -> tuple[str, ...]:
         return tuple(dict.fromkeys(_codes(self._library, value)))

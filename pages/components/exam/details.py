@@ -86,7 +86,10 @@ def edit_dialog(exam: Exam) -> None:
     else:
         _edit(exam)
     with st.expander("Delete this exam"):
-        st.markdown(f"This removes {plain(exam.title)}. Its clips and their readings stay.")
+        st.markdown(
+            f"This puts {plain(exam.title)} in the bin, with its notes and any signature. "
+            "Its clips and their readings stay."
+        )
         if st.button("Delete the exam", icon=":material/delete:"):
             door().exams.delete(exam)
             st.switch_page("pages/library.py")
