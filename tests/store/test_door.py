@@ -22,7 +22,10 @@ EVERY_CLIP = Query(finding=B_LINES)
 
 @pytest.fixture
 def clips(library, models):
-    return [add_scored(library, models, f"Cov_{i}", 0.9, patient="Cov_ward") for i in range(3)]
+    ids = [add_scored(library, models, f"Cov_{i}", 0.9, patient="Cov_ward") for i in range(3)]
+    for clip in library.clips.all():
+        library.clip_path(clip.id).write_text(clip.name)  # whose checksum is its id
+    return ids
 
 
 def test_every_method_of_the_door_passes_its_check(library):
