@@ -83,6 +83,8 @@ def as_structured_report(report: Report) -> bytes:
 def concept(finding: Finding) -> Code:
     """Its declared code if that is private or in the standard's tables, or else its key."""
     value, scheme, meaning = finding.concept
+    if finding.detail_of and not finding.code:  # "Grade" alone would not say of what.
+        meaning = f"{finding.parent.label}: {meaning}"
     if scheme.startswith("99"):
         return Code(value, scheme, fitted(meaning, 64))
     with suppress(KeyError):
