@@ -3,10 +3,12 @@
 import errno
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 
 @contextmanager
@@ -22,6 +24,28 @@ def atomic_write(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[BinaryIO]:
+    """A private file that has no name until it is whole, so that a kill leaves no part of it."""
+    try:
+        handle = os.open(path.parent, os.O_TMPFILE | os.O_RDWR, 0o600)
+        source = os.open("/proc/self/fd", os.O_RDONLY)
+    except (AttributeError, OSError):  # Elsewhere than on Linux, it is named only while copied.
+        with tempfile.TemporaryFile(dir=path.parent) as file:
+            yield file
+            file.seek(0)
+            with atomic_write(path) as temporary, temporary.open("wb") as copy:
+                shutil.copyfileobj(file, copy)
+        return
+    with os.fdopen(handle, "r+b") as file, ExitStack() as stack:
+        stack.callback(os.close, source)
+        yield file
+        file.flush()
+        os.fsync(handle)
+        path.unlink(missing_ok=True)
+        os.link(str(handle), path, src_dir_fd=source)
 
 
 def sync_folder(folder: Path) -> None:

@@ -11,7 +11,7 @@ from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.patient import Patient
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
-from lungline.core.files import atomic_write
+from lungline.core.files import written_whole
 from lungline.core.inference.models import load_models
 from lungline.core.media.discovery import Found, PassedOver, find_clips
 from lungline.core.media.series import as_one_file, join_series
@@ -103,7 +103,7 @@ def command(
         chosen.check(report)
     for out, chosen in formats.items():
         tell(f"Writing {out}")
-        with atomic_write(out) as temporary, temporary.open("wb") as file:
+        with written_whole(out) as file:
             chosen.write(report, file)
     sys.exit(1 if errors else 0)
 

@@ -23,7 +23,12 @@ def facts(exam: Exam) -> list[tuple[str, str]]:
     return [(label, value) for label, value in known.items() if value]
 
 
-def chart_note(exam: Exam, history: Iterable[Exam] = (), cautions: Iterable[str] = ()) -> str:
+def chart_note(
+    exam: Exam,
+    history: Iterable[Exam] = (),
+    cautions: Iterable[str] = (),
+    measurements: Iterable[str] = (),
+) -> str:
     """Only the clinician's findings. `history` holds the patient's exams."""
     result = conclusion(exam)
     zones = [
@@ -35,6 +40,7 @@ def chart_note(exam: Exam, history: Iterable[Exam] = (), cautions: Iterable[str]
         [f"LUNG ULTRASOUND, {exam.protocol.label}", *(f"{k}: {v}" for k, v in facts(exam))],
         list(cautions),
         ["FINDINGS", f"{result.headline}. {result.detail}", *zones, coverage(exam), scope(exam)],
+        list(measurements),
         [f"Note: {exam.note}"] * bool(exam.note),
         [f"CHANGE SINCE {change.earlier.when}", *change.sentences] if change else [],
         ["IMPRESSION", exam.impression or "Not written yet."],

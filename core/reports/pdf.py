@@ -8,8 +8,10 @@
 Text is always plain: nothing in it is read as markup. Lengths are millimetres.
 """
 
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,6 +26,8 @@ NOTICE = "Lungline is for research and teaching. It is not a medical device."
 
 _FAMILY = "noto"
 _LINE = 4.6
+_LINES_A_ROW = 25
+_LONGEST_FOOTER = 300
 
 
 class Document(FPDF):
@@ -88,7 +92,7 @@ class Document(FPDF):
         self.set_fill_color("#FFFFFF")
         self.set_line_width(0.2)
         with self.table(
-            rows,
+            [part for row in rows for part in self._within_a_page(row, widths, size)],
             col_widths=widths,
             borders_layout="HORIZONTAL_LINES",
             headings_style=FontFace(emphasis="B", fill_color=WASH),
@@ -98,6 +102,17 @@ class Document(FPDF):
         ):
             pass
         self.ln(1.5)
+
+    def _within_a_page(
+        self, row: Sequence[str], widths: Sequence[float] | None, size: float
+    ) -> list[tuple[str, ...]]:
+        """fpdf cannot break a row over two pages, so a very long one goes on in further rows."""
+        shares, cells = widths or [1] * len(row), []
+        for cell, share in zip(row, shares, strict=False):
+            widest_letters = self.epw * share / sum(shares) / (0.4 * size)
+            most, text = max(int(_LINES_A_ROW * widest_letters), 1), self.normalize_text(cell)
+            cells.append(textwrap.wrap(text, most) if len(text) > most else [text])
+        return list(zip_longest(*cells, fillvalue=""))
 
     def callout(self, title: str, sentences: Iterable[str], colour: str) -> None:
         """Something not to be missed, marked by a bar in the margin."""
@@ -123,7 +138,9 @@ class Document(FPDF):
         self.set_y(-14)
         self.style(7.5, colour=MUTED)
         self.cell(0, 3.5, f"Page {self.page_no()}", align="R", new_x="LMARGIN")
-        self.multi_cell(self.epw - 14, 3.5, self._footer, align="L")
+        self.multi_cell(
+            self.epw - 14, 3.5, self.normalize_text(self._footer)[:_LONGEST_FOOTER], align="L"
+        )
 
     def normalize_text(self, text: str) -> str:
         """fpdf passes all text through here, so this is where other scripts get their fonts."""

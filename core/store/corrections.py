@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.calipers import Caliper
 from lungline.core.errors import ConflictError
 from lungline.core.media.beam import Beam
 
@@ -103,6 +104,23 @@ class Corrections:
             if new is not None:
                 row = (*place, reader, now().isoformat(), new)
                 db.execute("INSERT INTO reviewed_frames VALUES (?, ?, ?, ?, ?)", row)
+
+    def calipers(self, clip_id: str) -> dict[str, dict[str, Caliper]]:
+        """By reader, and then by name."""
+        found: dict[str, dict[str, Caliper]] = {}
+        query = "SELECT * FROM calipers WHERE clip_id = ? ORDER BY rowid"
+        for _, reader, name, frame, ends, known_mm in self._database.rows(query, (clip_id,)):
+            found.setdefault(reader, {})[name] = Caliper(frame, tuple(json.loads(ends)), known_mm)
+        return found
+
+    def set_caliper(self, clip_id: str, reader: str, name: str, caliper: Caliper | None) -> None:
+        """None removes it."""
+        key = (clip_id, reader, name[:40])
+        with self._database.write() as db:
+            db.execute("DELETE FROM calipers WHERE (clip_id, reader, name) = (?, ?, ?)", key)
+            if caliper:
+                drawn = (caliper.frame, json.dumps(caliper.ends), caliper.known_mm)
+                db.execute("INSERT INTO calipers VALUES (?, ?, ?, ?, ?, ?)", key + drawn)
 
     def clips_with_boxes(self) -> list[str]:
         rows = self._database.rows("SELECT DISTINCT clip_id FROM reviewed_frames")

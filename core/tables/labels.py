@@ -213,8 +213,9 @@ def _row(
     answers = {finding: _answer(finding, text) for finding, text in texts.items()}
     doubtful = yes_or_no("doubtful", cells.pop("doubtful", ""))
     patient = tidy_name(cells.pop("patient", ""))
-    if len(patient) > LONGEST_NAME:
-        raise ValueError(f"Its patient has more than {LONGEST_NAME} characters.")
+    for column in ("patient", "issuer", "reader"):
+        if len(cells.get(column, patient)) > LONGEST_NAME:
+            raise ValueError(f"Its {column} has more than {LONGEST_NAME} characters.")
     if re.fullmatch(r"[0-9a-f]{64}", cells.get("clip_id", "")):
         cells.setdefault("sha256", cells.pop("clip_id"))
     # "P1" and "p1" are one person; telling them apart would leak a patient across a split.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lungline.core.clinical.boxes import Box, BoxLabel, Detection
+from lungline.core.clinical.calipers import distances
 from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.training_overlap import ModelsOverlap
@@ -46,6 +47,7 @@ def exam_report(
             simulated=clip.simulated,
             origin=clip.origin,
             study=library.clips.study(clip_id),
+            measured=about["measured"],
             known_to=list(map(Finding.named, about["known_to"])),
             clinician_boxes={
                 frame: [Detection(frame, BoxLabel(label), Box(*edges)) for label, edges in boxes]
@@ -82,6 +84,13 @@ def clip_states(
             "error": error,
             "override": bool(corrections.override(clip_id)),
             "known_to": overlap.findings(clip),
+            "measured": [
+                f"Measured by {reader}: {words}."
+                for reader, own in corrections.calipers(clip_id).items()
+                if (
+                    words := distances([*own.values()], analysis.mm_per_pixel if analysis else None)
+                )
+            ],
             "boxes": [
                 (frame, [(found.label, found.box.edges) for found in boxes])
                 for frame, boxes in corrections.boxes(clip_id).items()

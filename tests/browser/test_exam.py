@@ -205,7 +205,9 @@ def test_a_suggestion_is_corrected_and_then_compared_with_an_earlier_exam(page, 
     expect(zone(page, "R1")).to_contain_text("No B")
     assert "consolidation" not in library.exams.get(later.id).readings[r1].answers
 
+    settle(page)
     show(page, "Compare")
+    expect(page.locator(".conclusion")).to_have_count(0)
     expect(page.get_by_role("row", name="R1")).to_contain_text(
         "B-line count from 3 or more to none"
     )
@@ -290,12 +292,11 @@ def test_another_patients_clip_is_flagged_until_it_is_refiled(page, app, library
 
 def test_blinded_mode_keeps_the_model_out_of_an_unconfirmed_zone(page, app, library):
     exam = exam_with_a_positive_clip(library, "Bed 6", 4)
-    library.settings.set("blinded", "yes")
-    try:
-        page.goto(f"{app.url}/exam?exam={exam.id}")
-        expect(page.get_by_text("Confirm the zone to see the model")).to_be_visible()
-    finally:
-        library.settings.set("blinded", None)
+    me = read_as(page, app, "Dr Blind").me
+    me.set_blinded(True)
+    library.settings.set("blinded", None)  # for the other tests, whose readers have no name
+    page.goto(f"{app.url}/exam?exam={exam.id}")
+    expect(page.get_by_text("Confirm the zone to see the model")).to_be_visible()
     expect(zone(page, "R1")).to_have_attribute("data-source", "none")
     expect(page.locator(".suggested")).to_have_count(0)
     expect(page.locator(".finding")).to_have_count(0)

@@ -104,7 +104,7 @@ def test_a_folder_and_uploads_are_imported_labelled_exported_and_deleted(
     with page.expect_download() as download:
         button(page, "Labels for training").click()
     (row,) = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
-    assert (row["original_name"], row["b_lines"]) == (MARKUP, "1")
+    assert (row["original_name"], row["b_lines"]) == (f"ward/{MARKUP}", "1")
 
     page.get_by_role("tab", name="Patients and readers").click()
     choose(page, "Reader", "Flo · 1 clip")
@@ -119,9 +119,16 @@ def test_a_folder_and_uploads_are_imported_labelled_exported_and_deleted(
     expect(page.get_by_text("Nothing to export yet")).to_be_visible()
 
     page.get_by_role("tab", name="Clips", exact=True).click()
-    page.get_by_label(f"Select {MARKUP}").check()
+    # A tick does not outlast the list in which it was made.
+    page.get_by_label("Select a.png (2)").check()
+    choose(page, "Sort", "Name")
+    expect(names(page).first).to_have_text("a.png")
+    expect(page.locator("tbody :checked")).to_have_count(0)
+    choose(page, "Sort", "Newest first")
+    expect(names(page).first).to_have_text("a.png (2)")
+    page.get_by_label(f"Select ward/{MARKUP}").check()
     button(page, "Delete").click()
-    expect(page.get_by_role("dialog").get_by_role("cell").first).to_have_text(MARKUP)
+    expect(page.get_by_role("dialog").get_by_role("cell").first).to_have_text(f"ward/{MARKUP}")
     button(page, "Delete 1 clip").click()
     expect(names(page)).to_have_text(["a.png (2)", "a.png"])
 

@@ -7,6 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from lungline.core.clinical.calipers import distances
 from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
@@ -20,6 +21,7 @@ from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
 from lungline.core.workflows.door.actor import code_name
 from tests.browser.bedside import read_as, settle
+from tests.browser.namespace import wait_until
 from tests.browser.player import PlayerPage
 from tests.findings import MODELLED
 
@@ -225,3 +227,54 @@ def test_a_link_with_one_threshold_does_not_come_back_after_a_preset(page, app, 
         expect(player.card()).to_contain_text("t = 0.64, τ = 10")
     finally:
         library.presets.activate(finding, None)
+
+
+def test_a_reading_in_hand_outlasts_present_a_reload_and_a_silent_server(
+    page, app, library, new_clip
+):
+    read_as(page, app, "Dr Draft")
+    clip = library.add_file(new_clip("draft.mp4"))
+    player = PlayerPage(page).open(app.url, clip=clip.id)
+    form = page.get_by_role("region", name="Your reading")
+    for part in (*map(player.card, MODELLED), form):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    settle(page)
+    page.keyboard.type("ezw")  # The last two are folded away.
+    page.locator(".st-key-toolbar").get_by_role("button", name="Present").click()
+    page.get_by_role("button", name="Stop presenting").click()
+    chosen = form.get_by_role("button", pressed=True)
+    expect(chosen).to_have_count(3)
+    page.reload()
+    expect(chosen).to_have_count(3)
+    settle(page)
+    form.get_by_role("button", name="Sliding present").focus()
+    page.keyboard.press("Enter")
+    expect(chosen).to_have_count(4)
+    page.clock.install()
+    with library.database.write():  # The server cannot answer while this is held.
+        page.keyboard.press("Enter")
+        page.clock.fast_forward(10_000)
+        expect(form.get_by_role("alert")).to_contain_text("has not answered")
+        expect(form).to_have_attribute("aria-busy", "false")
+        expect(chosen).to_have_count(4)
+    wait_until(lambda: library.readings.latest(clip.id, "Dr Draft"), "the reading is saved")
+    summary = library.readings.latest(clip.id, "Dr Draft").summary
+    assert summary == "Effusion (small), sliding present, air bronchograms"
+
+
+def test_calipers_give_millimetres_once_the_depth_marks_set_the_scale(page, app, library, new_clip):
+    read_as(page, app, "Dr Ruler")
+    clip = library.add_file(new_clip("ruler.mp4"))
+    player = PlayerPage(page).open(app.url, clip=clip.id, frame=2)
+    player.button("Calipers").click()
+    panel = player.root.locator("[data-panel=calipers]")
+    player.drag((200, 100), (200, 300))
+    expect(panel.get_by_role("status")).to_have_text("This file gives no scale.")
+    panel.get_by_role("spinbutton").fill("5")
+    player.button("Set the scale").click()
+    player.drag((250, 150), (310, 230))
+    expect(player.button("25.0 mm")).to_be_visible()
+    expect(panel.get_by_role("status")).to_have_text("")
+    stored = list(library.corrections.calipers(clip.id)["Dr Ruler"].values())
+    assert distances(stored, None) == "25.0 mm (scale set from the depth marks)"
+    assert {each.frame for each in stored} == {2}

@@ -8,11 +8,13 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
+from lungline.core.files import written_whole
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
 from tests.reports.pdfs import pages_of
 from tests.store.made import still, video
+from tests.store.studies import scanned
 
 
 def report(*arguments):
@@ -110,3 +112,22 @@ def test_a_mistake_is_a_message_and_nothing_is_written(folder, monkeypatch, argu
     result = report(*arguments.split())
     assert result.exit_code and message in result.output
     assert {path: path.read_bytes() for path in folder.parent.rglob("*.*")} == before
+
+
+def test_a_report_has_no_name_on_the_disk_until_it_is_whole(tmp_path):
+    """So a kill at any moment of the writing leaves nothing."""
+    (folder := tmp_path / "reports").mkdir()
+    (folder / "r.mp4").write_bytes(b"old")
+    with written_whole(folder / "r.mp4") as file:
+        file.write(b"video" * 10_000)
+        assert [path.read_bytes() for path in folder.iterdir()] == [b"old"]
+    assert [path.read_bytes() for path in folder.iterdir()] == [b"video" * 10_000]
+
+
+def test_a_study_is_listed_by_name_id_and_time_and_found_by_its_patients_id(tmp_path):
+    Library.open().add_file(scanned(5), "a.dcm")
+    Library.open().add_file(scanned(6, PatientID=""), "b.dcm")
+    assert "Müller, Jo · P-1 · 2021-01-02 14:05" in report("--list").stdout
+    assert report("--exam", "P-1", "--out", tmp_path / "r.json").exit_code == 0
+    content = json.loads((tmp_path / "r.json").read_text())
+    assert (content["patient_name"], content["accession"]) == ("Müller, Jo", "ACC7")

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from dataclasses import replace
+from datetime import date
 
 import av
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 
 from lungline.core.clinical.cautions import Caution
 from lungline.core.clinical.findings import Finding
+from lungline.core.clinical.patient import Patient
 from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
@@ -53,9 +55,9 @@ STUDY = {
 class Bench:
     """An 8-zone exam to fill."""
 
-    def __init__(self, home):
+    def __init__(self, home, patient=PATIENT):
         self.library, self.models = Library.open(home), shipped_models()
-        self.exam = self.library.exams.create(PATIENT, Protocol.EIGHT)
+        self.exam = self.library.exams.create(patient, Protocol.EIGHT)
 
     def add(self, code, source, p=0.1, reading=None, lines=None, view=View.LUNG, **clip):
         zone, library = Protocol.EIGHT.zone(code), self.library
@@ -90,6 +92,14 @@ def report(tmp_path_factory):
 
 def dicom_clip(path, seed, **elements):
     return save(dicom(np.array(speckle(seed, FRAMES)), "RGB", **STUDY | elements), path)
+
+
+def report_on(*paths, patient=""):
+    return report_on_files(paths, shipped_models(), POINTS, patient=patient)
+
+
+def written(report):
+    return pydicom.dcmread(io.BytesIO(ReportFormat.DICOM.render(report)))
 
 
 def pictures_in(pdf):
@@ -246,7 +256,8 @@ def test_the_patients_right_is_on_the_left_from_the_front_and_on_the_right_from_
             }
 
 
-def test_the_dicom_joins_the_source_study_and_passes_the_validator(bench, tmp_path):
+def test_the_dicom_joins_the_source_study_and_passes_the_validator(private_home, tmp_path):
+    bench = Bench(private_home, "P-77")
     paths = [dicom_clip(tmp_path / f"{seed}.dcm", seed) for seed in range(2)]
     malformed = pydicom.dcmread(dicom_clip(tmp_path / "malformed.dcm", 5))
     malformed.SOPInstanceUID = "999.01"
@@ -268,7 +279,7 @@ def test_the_dicom_joins_the_source_study_and_passes_the_validator(bench, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("keyword", "given", "written", "warned_of"),
+    ("keyword", "given", "legal", "warned_of"),
     [
         ("PatientID", "7" * 65, "", "patient ID"),
         ("PatientID", "12\\34", "", "patient ID"),
@@ -277,20 +288,19 @@ def test_the_dicom_joins_the_source_study_and_passes_the_validator(bench, tmp_pa
         ("StudyID", "1" * 17, "", None),
         ("PatientName", "A^B^C^D^E^F=G^H=I^J=K^L", "A^B^C^D^E=G^H=I^J", "patient's name"),
         ("PatientName", "Roe\\Doe^Jo\tAnn", "Roe Doe^Jo Ann", "patient's name"),
-        ("PatientName", "Я" * 20 + "^" + "Ж" * 20, "Я" * 20 + "^" + "Ж" * 11, "patient's name"),
-        ("ReferringPhysicianName", "Dr^" + "山" * 30, "Dr^" + "山" * 20, None),
+        ("PatientName", "A" * 40 + "^" + "B" * 40, "A" * 40 + "^" + "B" * 23, "patient's name"),
+        ("IssuerOfPatientID", "North", "North", None),
         ("PatientBirthDate", "19501340", "", None),
         ("StudyDate", "20260230", "", None),
         ("StudyTime", "256100", "", None),
     ],
 )
 def test_an_illegal_value_in_the_source_is_repaired_or_left_out(
-    bench, tmp_path, keyword, given, written, warned_of
+    tmp_path, keyword, given, legal, warned_of
 ):
-    bench.add("R1", dicom_clip(tmp_path / "a.dcm", 0, **{keyword: given}))
-    report = bench.report()
+    report = report_on(dicom_clip(tmp_path / "a.dcm", 0, **{keyword: given}))
     content = ReportFormat.DICOM.render(report)
-    assert pydicom.dcmread(io.BytesIO(content))[keyword].value == written
+    assert pydicom.dcmread(io.BytesIO(content))[keyword].value == legal
     warnings = [text for text, _ in report.cautions if "PACS" in text]
     assert [w.split(": ")[-1] for w in warnings] == ([f"{warned_of}."] if warned_of else [])
     assert validator_errors(content, tmp_path) == []
@@ -312,23 +322,24 @@ def test_the_report_on_an_old_scanners_file_passes_the_validator(public_data, tm
 
 
 def test_an_exam_without_dicom_clips_gets_one_valid_study_of_its_own(bench, tmp_path):
-    report = replace(bench.report(), patient="山田\\太郎=" * 10)
+    report = bench.report()
     first, second = (ReportFormat.DICOM.render(report) for _ in range(2))
     one, other = (pydicom.dcmread(io.BytesIO(content)) for content in (first, second))
     assert one.StudyInstanceUID == other.StudyInstanceUID
     assert one.SOPInstanceUID != other.SOPInstanceUID
-    assert one.PatientID.startswith("山田 太郎")
+    assert (one.PatientID, one.PatientName) == ("", " Zoë 山田 Иванова^")
     assert validator_errors(first, tmp_path) == []
 
 
 def test_a_stray_dicom_clip_does_not_take_an_exam_into_its_patients_study(bench, tmp_path):
     bench.add("R1", video(1, FRAMES))
     bench.add("R2", dicom_clip(tmp_path / "a.dcm", 0))
-    with pytest.raises(LunglineError, match="not all filed under the same patient"):
+    with pytest.raises(LunglineError, match="different patients"):
         ReportFormat.DICOM.check(bench.report())
 
 
-def test_a_clip_from_another_study_is_named(bench, tmp_path):
+def test_a_clip_from_another_study_is_named(private_home, tmp_path):
+    bench = Bench(private_home, "P-77")
     for seed, (code, study) in enumerate({"R1": "1.2.4", "R2": "1.2.3", "R3": "1.2.3"}.items()):
         bench.add(code, dicom_clip(tmp_path / f"{code}.dcm", seed, StudyInstanceUID=study))
     assert Caution("From another DICOM study than the rest: R1.") in bench.report().cautions
@@ -338,7 +349,8 @@ def test_a_clip_from_another_study_is_named(bench, tmp_path):
 @pytest.mark.parametrize(
     "other", [{"PatientID": "P-78"}, {"PatientName": "Roe^Jo"}, {"PatientBirthDate": "19800101"}]
 )
-def test_clips_of_two_dicom_patients_are_not_filed_under_one(bench, tmp_path, other):
+def test_clips_of_two_dicom_patients_are_not_filed_under_one(private_home, tmp_path, other):
+    bench = Bench(private_home, Patient("P-77", "", "山田^太郎", date(1950, 1, 1)))
     bench.add("R1", dicom_clip(tmp_path / "a.dcm", 0, PatientBirthDate="19500101"))
     bench.add("R2", dicom_clip(tmp_path / "b.dcm", 1, **other))
     with pytest.raises(LunglineError, match="different patients"):
@@ -364,3 +376,49 @@ def test_a_clip_whose_file_is_lost_is_named_and_the_rest_is_reported(bench):
     pdf = ReportFormat.PDF.render(bench.report())
     assert "Could not be read: R2." in pages_of(pdf)[0]
     assert len(pictures_in(pdf)) == 3
+
+
+@pytest.mark.parametrize("stranger", [{"PatientID": ""}, {"PatientID": "P-78"}])
+@pytest.mark.parametrize("alone", [False, True])
+def test_no_clip_puts_a_report_under_another_person(private_home, tmp_path, stranger, alone):
+    bench, path = Bench(private_home, "P-1"), dicom_clip(tmp_path / "a.dcm", 0, **stranger)
+    other = tmp_path / "b.mp4"
+    other.write_bytes(video(1, FRAMES))
+    bench.add("R1", path)
+    if not alone:
+        bench.add("R2", other)
+    for report in (bench.report(), report_on(*[path, other][: 2 - alone], patient="P-1")):
+        with pytest.raises(LunglineError, match="patient"):
+            ReportFormat.DICOM.check(report)
+    bench.library.exams.edit(bench.library.exams.get(bench.exam.id), refile=True)
+    made = written(bench.report())
+    assert (made.PatientID, made.PatientName, made.AccessionNumber) == ("P-1", "", "")
+    assert made.StudyInstanceUID != STUDY["StudyInstanceUID"]
+
+
+def test_a_typed_name_is_no_id(tmp_path):
+    (tmp_path / "a.mp4").write_bytes(video())
+    made = written(report_on(tmp_path / "a.mp4", patient="Ж" * 40 + " 2"))
+    assert (made.PatientID, made.PatientName) == ("", "Ж" * 40 + " 2^")
+
+
+def test_a_legal_name_is_copied_whole_and_without_escapes(tmp_path):
+    name = "Я" * 30 + "^" + "Ж" * 30 + "=" + "山" * 40
+    assert (
+        written(report_on(dicom_clip(tmp_path / "a.dcm", 0, PatientName=name))).PatientName == name
+    )
+    encoded = b"Wang^Li=\x1b$)A" + "王".encode("gb2312") + b"^\x1b$)A" + "丽".encode("gb2312")
+    tags = {"SpecificCharacterSet": ["", "ISO 2022 IR 58"], "PatientName": encoded}
+    assert report_on(dicom_clip(tmp_path / "b.dcm", 0, **tags)).person.name == "Wang^Li=王^丽"
+
+
+def test_the_longest_texts_in_a_script_with_no_font_still_print(bench):
+    unknown = "\U00013000"
+    bench.add(
+        "R1",
+        video(1, FRAMES),
+        reading=Reading("", unknown * 120, {"b_lines": True}, note=unknown * 700),
+    )
+    bench.library.exams.edit(bench.exam, patient=unknown * 120, impression=unknown * 700)
+    text = "".join("".join(pages_of(ReportFormat.PDF.render(bench.report()))).split())
+    assert text.count("13000") >= 1500

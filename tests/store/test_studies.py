@@ -9,6 +9,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from lungline.core.clinical.calipers import Caliper
 from lungline.core.clinical.exam import Status, Tray
 from lungline.core.clinical.exam_note import chart_note
 from lungline.core.clinical.operating_point import OperatingPoint
@@ -131,6 +132,8 @@ def test_a_zone_shows_the_worst_of_its_clips_once_all_are_read(library):
 
 def test_a_signature_freezes_findings_models_and_thresholds(library, models, ann, read_exam):
     exam, points = read_exam(), library.points(models)
+    ann.clips.set_caliper(exam.clips[R1][0], "scale", Caliper(0, (0, 0, 0, 50), known_mm=20))
+    ann.clips.set_caliper(exam.clips[R1][0], "one", Caliper(3, (0, 0, 30, 40)))
     ann.exams.sign(exam, points)
     before = json.loads(ReportFormat.JSON.render(ann.exams.report(exam.id, points)))
     signed, clip_id = ann.exams.get(exam.id), exam.clips[R1][0]
@@ -138,6 +141,7 @@ def test_a_signature_freezes_findings_models_and_thresholds(library, models, ann
     ann.readings.save(Reading(clip_id, "x", {"b_lines": False}), exam.confirmations[clip_id][0].id)
     analysed(library, models, clip_id, p=0.0)
     ann.clips.set_override(clip_id, True)
+    ann.clips.set_caliper(clip_id, "one", None)
     ann.readings.rename_reader("Ann Roe", "Ann Smith")
     for change in (
         lambda: ann.exams.place(signed, {clip_id: Tray.ASIDE}),
@@ -159,6 +163,7 @@ def test_a_signature_freezes_findings_models_and_thresholds(library, models, ann
     text = " ".join(pages_of(ReportFormat.PDF.render(ann.exams.report(exam.id, others))))
     for said in ("Müller, Jo", "1950-03-02", "ACC7", "Dyspnoea", "Oedema", "Signed by Ann Roe"):
         assert said in text
+    assert "R1: Measured by Ann Roe: 20.0 mm" in text
     assert text.count("CT agrees") == 1 and "Arrived after signing, and not read: 1 clip" in text
 
 
@@ -288,3 +293,22 @@ def test_a_study_with_no_date_says_so(library):
     assert exam.when.endswith("(imported)")
     library.exams.edit(exam, examined_at=datetime(2021, 5, 6))
     assert library.exams.get(exam.id).when == "6 May 2021"
+
+
+def test_a_study_goes_with_its_last_clip_and_comes_back_from_the_bin(library, ann):
+    clips = [library.add_file(scanned(minute), f"{minute}.dcm").id for minute in (0, 1)]
+    before = library.exams.all()
+    ann.clips.delete(clips)
+    assert (library.exams.all(), library.patients.all()) == ([], {})
+    ann.bin.restore(ann.bin.all()[0])
+    assert library.exams.all() == before
+
+
+def test_a_signed_exam_comes_back_from_the_bin_as_it_was(library, models, ann, read_exam):
+    exam, points = read_exam(), library.points(models)
+    ann.exams.sign(exam, points)
+    signed = ann.exams.get(exam.id)
+    ann.exams.delete(signed)
+    ann.bin.restore(ann.bin.all()[0])
+    assert ann.exams.get(exam.id) == signed
+    assert all(clip.model for clip in ann.exams.report(exam.id, points).clips)

@@ -158,3 +158,10 @@ def test_the_public_labels_are_read_whole(public_data):
     table = read_labels(public_data / "clips.csv")
     assert (len(table.rows), table.problems) == (413, ())
     assert sum(row.labels.get(B, False) for row in table.rows) == 201
+
+
+@pytest.mark.parametrize("column", ["patient", "issuer", "reader"])
+def test_a_name_past_the_limit_is_refused_with_its_row(column):
+    table = read(f"file,b_lines,{column}\na.mp4,1,{'x' * 121}\nb.mp4,1,{'x' * 120}")
+    assert [row.file for row in table.rows] == ["b.mp4"]
+    assert f"{column} has more than 120" in table.problems[0].cause

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import math
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -146,7 +147,8 @@ def number(dataset: pydicom.Dataset, keyword: str) -> float | None:
 def _text(dataset: pydicom.Dataset, keyword: str) -> str:
     """As the file has it: pydicom takes any backslash to part several values."""
     value = dataset.get(keyword) or ""
-    return "\\".join(map(str, value)) if isinstance(value, MultiValue) else str(value)
+    text = "\\".join(map(str, value)) if isinstance(value, MultiValue) else str(value)
+    return re.sub(r"\x1b[ -/]+[0-~]", "", text)  # pydicom leaves in GB2312's ISO 2022 escapes.
 
 
 def _numbers(dataset: pydicom.Dataset, keyword: str) -> list[float]:

@@ -52,6 +52,7 @@ class ReportedClip:
     simulated: bool = False
     origin: str | None = None
     study: Study | None = None
+    measured: Sequence[str] = ()
     known_to: Sequence[Finding] = ()
     clinician_boxes: Mapping[int, Sequence[Detection]] = field(default_factory=dict)
 
@@ -134,6 +135,10 @@ class Report:
         """The DICOM fields of each clip in that study."""
         studies = (clip.study for clip in self.clips if clip.study)
         return [study for study in studies if study.study_instance_uid == self.study_uid]
+
+    @property
+    def measurements(self) -> list[str]:
+        return [f"{self.label(clip)}: {words}" for clip in self.clips for words in clip.measured]
 
     def label(self, clip: ReportedClip) -> str:
         """A short name that gives nothing away: "R1" or "Clip 3"."""

@@ -4,47 +4,61 @@ import io
 import re
 import uuid
 from importlib.metadata import version
+from itertools import combinations
 
 from pydicom import Dataset, FileMetaDataset, uid
 
+from lungline.core.clinical.cautions import Mark
+from lungline.core.clinical.exam import Exam
+from lungline.core.clinical.patient import Patient
 from lungline.core.errors import LunglineError
 from lungline.core.media.reader import Study
 
 from .content import Report
-from .dicom_values import fitted, made_legal, uid_from
+from .dicom_values import made_legal, uid_from
 from .document import as_pdf
 
 _SERIES_NUMBER = 900  # Viewers sort by it, so the report follows the clips.
 
 
 def source_study(report: Report) -> list[Study]:
-    """The clips of the study that most of them come from. Empty when none is a DICOM file."""
-    studies = [clip.study for clip in report.clips if clip.study]
-    if _disagree(studies):
+    """The clips of the study that the report joins. Empty if it starts a study of its own.
+
+    Refuses rather than let one stray clip carry the report into someone else's record.
+    """
+    if exam := report.exam:
+        if any(Mark.OTHER_PATIENT in report.marks(clip) for clip in report.clips):
+            raise LunglineError(
+                "These clips may belong to different patients, so there is no DICOM report. If "
+                "all are one person's, file them under that patient with Edit on the Exam page."
+            )
+        # A study that was scanned under another ID or name stays out of this patient's record.
+        return report.sources if all(_is_of(exam, study) for study in report.sources) else []
+    people = [_named_in(clip.study) for clip in report.clips if clip.study]
+    if not all(one.may_be(other) for one, other in combinations(set(people), 2)):
         raise LunglineError(
             "These clips belong to different patients in DICOM, so the report cannot join a study."
         )
-    # One stray DICOM clip must not carry the whole exam into someone else's record.
-    owners = {clip.patient or report.patient for clip in report.clips if clip.model or clip.reading}
-    if studies and len(owners) > 1:
-        remedy = (
-            "file them under one patient with Edit on the Exam page"
-            if report.exam
-            else "give the DICOM patient's ID with --patient"
-        )
+    owners = {clip.patient or report.patient for clip in report.clips if clip.model}
+    is_named = people and all(person.id for person in people)
+    is_mixed = len(people) < sum(bool(clip.model) for clip in report.clips)
+    is_other = people and report.patient and not people[0].is_called(report.patient)
+    if people and (is_other or len(owners) > 1 or (is_mixed and not is_named)):
         raise LunglineError(
             "These clips are not all filed under the same patient, so the report cannot join a "
-            f"study. If they are all one person's, {remedy}."
+            "study. If they are all one person's, give the DICOM patient's ID with --patient."
         )
     return report.sources
 
 
-def _disagree(studies: list[Study]) -> bool:
-    """An ID alone is not enough: scanners and anonymisers give many people the same one."""
-    keys = [study.patient_id or study.patient_name for study in studies]
-    names = [re.sub(r"\W", "", study.patient_name).casefold() for study in studies]
-    births = [re.sub(r"\D", "", study.patient_birth_date) for study in studies]
-    return any(len(set(values) - {""}) > 1 for values in (keys, names, births))
+def _named_in(study: Study) -> Patient:
+    issuer, name = study.issuer_of_patient_id, study.patient_name
+    return Patient(study.patient_id, issuer, name, study.birth_date)
+
+
+def _is_of(exam: Exam, study: Study) -> bool:
+    is_known = bool(exam.patient) or study.study_instance_uid == exam.study_uid
+    return is_known and exam.person.may_be(_named_in(study))
 
 
 def as_dicom(report: Report) -> bytes:
@@ -69,14 +83,23 @@ def as_dicom(report: Report) -> bytes:
 
 def _new_study(report: Report) -> Study:
     when = report.exam.examined_at if report.exam else report.made_at
-    patient = fitted(re.sub(r"[=^]", " ", report.patient), 64)
-    return Study(
-        patient_id=patient,
-        patient_name=patient and f"{fitted(patient, 63)}^",
+    person = report.person
+    # A name or a bed that was typed in as the ID is nobody's ID in a PACS.
+    if not (person.name or person.issuer or re.fullmatch(r"\S*\d\S*", person.id)):
+        person = Patient("", name=person.id, birth_date=person.birth_date)
+    name = person.name if "^" in person.name or not person.name else f"{person.name[:63]}^"
+    study = Study(
+        patient_id=person.id,
+        issuer_of_patient_id=person.issuer,
+        patient_name=name if "^" in person.name else name.replace("=", " "),
+        patient_birth_date=f"{person.birth_date:%Y%m%d}" if person.birth_date else "",
+        # The accession number of a study that is not joined is another patient's order.
+        accession_number=report.accession * (not report.sources),
         study_id=report.exam.short_id if report.exam else "",
         study_date=f"{when:%Y%m%d}",
         study_time=f"{when:%H%M%S}",
     )
+    return made_legal(study)
 
 
 def describe_study(dataset: Dataset, report: Report) -> None:
@@ -87,6 +110,8 @@ def describe_study(dataset: Dataset, report: Report) -> None:
     own = uuid.UUID(report.exam.id) if report.exam else report.id
     dataset.StudyInstanceUID = study.study_instance_uid or uid_from(own)
     dataset.PatientID = study.patient_id
+    if study.issuer_of_patient_id:
+        dataset.IssuerOfPatientID = study.issuer_of_patient_id
     dataset.PatientName = study.patient_name
     dataset.AccessionNumber = study.accession_number
     dataset.PatientSex = study.patient_sex

@@ -13,6 +13,7 @@ from lungline.core.media.reader import Study
 _IDENTIFIERS = {
     "study_instance_uid": "study UID",
     "patient_id": "patient ID",
+    "issuer_of_patient_id": "issuer of the patient ID",
     "patient_name": "patient's name",
     "accession_number": "accession number",
 }
@@ -22,6 +23,7 @@ def made_legal(study: Study) -> Study:
     """An identifier is kept whole or not at all: shortened, it could be someone else's."""
     return Study(
         patient_id=_whole(study.patient_id, 64),
+        issuer_of_patient_id=_whole(study.issuer_of_patient_id, 64),
         patient_name=_name(study.patient_name),
         patient_birth_date=_date(study.patient_birth_date),
         patient_sex=_matching(study.patient_sex.upper(), "[MFO]"),
@@ -44,10 +46,10 @@ def altered_identifiers(study: Study) -> list[str]:
     ]
 
 
-def fitted(text: str, most_bytes: int) -> str:
-    """One value, without control codes. Validators count bytes, not characters."""
+def fitted(text: str, most: int) -> str:
+    """One value, without control codes. DICOM's limits count characters, not bytes."""
     plain = re.sub(r"[\0-\x1f\x7f-\x9f\\]", " ", text)
-    return plain.encode(errors="ignore")[:most_bytes].decode(errors="ignore").rstrip()
+    return plain.encode(errors="ignore").decode()[:most].rstrip()
 
 
 def uid_from(number: uuid.UUID) -> str:
@@ -66,9 +68,9 @@ def _uid(text: str) -> str:
 
 
 def _name(text: str) -> str:
-    """At most three ways of writing it, of five parts each."""
+    """At most three ways of writing it, of five parts and 64 characters each."""
     forms = ["^".join(form.split("^")[:5]) for form in text.split("=")[:3]]
-    return fitted("=".join(forms), 64)
+    return "=".join(fitted(form, 64) for form in forms)
 
 
 def _date(text: str) -> str:
@@ -86,8 +88,8 @@ def _time(text: str) -> str:
     return _matching(text.replace(":", ""), r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?")
 
 
-def _whole(text: str, most_bytes: int) -> str:
-    return text if fitted(text, most_bytes) == text else ""
+def _whole(text: str, most: int) -> str:
+    return text if fitted(text, most) == text else ""
 
 
 def _matching(text: str, pattern: str) -> str:

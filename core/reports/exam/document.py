@@ -136,6 +136,8 @@ def _zone_table(pdf: Document, report: Report, exam: Exam) -> None:
             differences = clip.model.differences(reading.answers) if clip.model else []
             rows.append([report.heading(clip), said, ", ".join(f.label for f in differences)])
     pdf.grid(rows, widths=(24, 55, 23), size=8)
+    for words in report.measurements:
+        pdf.paragraph(words, size=8)
 
 
 def _models(pdf: Document, report: Report) -> None:

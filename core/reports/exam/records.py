@@ -80,6 +80,7 @@ def as_json(report: Report) -> bytes:
             vars(each) | {"added_at": each.added_at.isoformat()}
             for each in (report.exam.addenda if report.exam else ())
         ],
+        "measurements": report.measurements,
         "change": _change(report),
         "cautions": [caution.text for caution in report.cautions],
         "models": report.versions,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lungline.core.clinical.boxes import Detection
+from lungline.core.clinical.calipers import Caliper
 from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.training_overlap import ModelsOverlap
 from lungline.core.inference.analyser import Progress, Read, plain_read
@@ -146,6 +147,15 @@ class ClipAccess(Access):
         """None stands for a frame that is not reviewed."""
         reader = self._actor.name or _NO_NAME
         self._library.corrections.set_boxes(clip_id, frame, boxes, reader, seen)
+
+    @operation(Act.VIEW)
+    def calipers(self, clip_id: str) -> dict[str, Caliper]:
+        """The actor's own, by name. Another's would show where they saw something."""
+        return self._library.corrections.calipers(clip_id).get(self._actor.name, {})
+
+    @operation(Act.SIGN)
+    def set_caliper(self, clip_id: str, name: str, caliper: Caliper | None) -> None:
+        self._library.corrections.set_caliper(clip_id, self._actor.name, name, caliper)
 
     @operation(Act.VIEW)
     def have_boxes(self) -> bool:

@@ -21,7 +21,7 @@ LEARNERS = _named(
 )
 RESEARCHERS = LEARNERS | _named(
     Me="reads_blinded set_blinded",
-    ClipAccess="count titles in_reading_order find have_boxes",
+    ClipAccess="count titles in_reading_order find have_boxes calipers set_caliper",
     IntakeAccess="pending counts left_out",
     JobAccess="count_waiting",
     LabelAccess="imports export",

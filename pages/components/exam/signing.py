@@ -92,7 +92,10 @@ def copy_note(opened: OpenExam) -> None:
     if (report := opened.report) is None:
         return
     warnings = [caution.text for caution in report.cautions if caution.mark in _IN_NOTE]
-    note, state = chart_note(opened.exam, report.history, warnings), st.session_state
+    note, state = (
+        chart_note(opened.exam, report.history, warnings, report.measurements),
+        st.session_state,
+    )
     component_beside(__file__)(
         key="copy_note",
         data=[{"note": note, "asked": state.get("note_asked")}],

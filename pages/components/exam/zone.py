@@ -28,7 +28,7 @@ from .placing import import_for, move
 def zones(opened: OpenExam) -> None:
     exam = opened.exam
     zone, clip_id = open_place(exam)
-    chest, picture, side = st.columns([22, 45, 33])
+    chest, picture, side = st.columns([20, 48, 32])
     with chest, st.container(gap="xsmall"):
         chest_map(
             exam,
@@ -148,4 +148,4 @@ def clip_player(clip_id: str, clip: PlacedClip, key: str, headroom: int) -> None
         st.error(plain(clip.error), icon=":material/error:")
     else:
         source = library_source(clip_id)
-        player(source, clip.assessment, key, blinded=clip.hidden, headroom=headroom)
+        player(source, clip.assessment, key, blinded=clip.hidden, headroom=headroom, measure=True)

@@ -27,7 +27,8 @@ def mount(key: str, view: dict[str, Any], parts: Mapping[str, Part]) -> None:
     ids = {name: part.id for name, part in parts.items()}
     fresh = {name: part.build() for name, part in parts.items() if held.get(name) != part.id}
     callbacks: dict[str, Any] = {
-        f"on_{event}_change": lambda: None for event in ("missing", "request", "boxes", "mask")
+        f"on_{event}_change": lambda: None
+        for event in ("missing", "request", "boxes", "mask", "calipers")
     }
     component = st.components.v2.component("lungline_player", **sources_in(_WEB, "player"))
     component(

@@ -15,6 +15,7 @@ from lungline.core.reports.overlay import BOX_COLOURS
 from lungline.pages.components.common.trace import COLOURS
 
 from . import parts
+from .calipers import calipers
 from .component import Part, mount
 from .edits import beam_from, picture_size, received
 from .m_mode import STRIP_S
@@ -43,6 +44,7 @@ def player(
     heat: str | None = None,
     reviewed: Mapping[int, Sequence[Detection]] | None = None,
     link: Mapping[str, str] | None = None,
+    measure: bool = False,
 ) -> None:
     """Play a clip, with a trace for each finding that was assessed. Playback survives reruns.
 
@@ -57,6 +59,7 @@ def player(
         reviewed: Clinicians' boxes by frame. Passing it turns on the box and mask tools, whose
             results come from `edits.edits`.
         link: The query of a link back to this view; the player adds the frame.
+        measure: Offer calipers, which are stored with the library clip.
     """
     analysis = assessment.analysis
     beam_only = beam_only or blinded or not source.may_show_names
@@ -77,6 +80,7 @@ def player(
         "heat": heat or next(iter(assessment.calls), "off"),
         "leadHeat": None if heat or blinded else assessment.lead,
         "reviewed": None if reviewed is None else _reviewed(reviewed),
+        "calipers": calipers(key, source) if measure else None,
         "link": link and dict(link),
     }
     frame_count = len(analysis) if analysis else None

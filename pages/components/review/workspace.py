@@ -44,11 +44,13 @@ def _draw(case: OpenClip, place: Place) -> None:
     reviewed = case.view.boxes if clip and not (hidden or present) else None
     picture, side = st.container(key="workspace").columns([72, 28] if present else [65, 35])
     side = side.container(gap="xsmall", key="side")
-    with side.container(gap="xsmall"):
+    calls, worksheet = side.container(gap="xsmall"), side.container(gap="xsmall")
+    sliders = side.container(gap=None, key="thresholds")
+    with calls:
         if hidden:
             first = "Stop presenting and save" if present else "Save"
             st.info(f"{first} a reading to see the model.", icon=":material/visibility_off:")
-        assessment = assess(analysis, {}) if hidden else findings(analysis, bool(override))
+        assessment = assess(analysis, {}) if hidden else findings(analysis, bool(override), sliders)
         if clip and reviewed is not None:
             correction_controls(case, clip)
         elif override:
@@ -63,12 +65,14 @@ def _draw(case: OpenClip, place: Place) -> None:
             frame=place.link.frame,
             headroom=42 if present else 138,
             reviewed=reviewed,
+            measure=bool(clip) and not present,
             link=Link(place.clip_id, points=assessment.points, present=present).query(),
         )
-    with side:
-        if clip and not present:
+    if clip and not present:
+        with worksheet:
             _reading(clip, place, hidden, assessment.suggestions)
-        elif not present:
+    elif not present:
+        with side:
             _welcome()
 
 

@@ -80,3 +80,11 @@ CREATE TRIGGER exam_loses_analysis AFTER DELETE ON analyses
 BEGIN UPDATE exam_clips SET place = place WHERE clip_id = old.clip_id; END;
 CREATE TRIGGER exam_gains_override AFTER INSERT ON view_overrides
 BEGIN UPDATE exam_clips SET place = place WHERE clip_id = new.clip_id; END;
+
+-- A study's exam goes with its last clip unless someone has written in it, so no name lingers.
+CREATE TRIGGER exam_goes_with_its_study AFTER DELETE ON exam_clips
+WHEN old.clip_id NOT IN (SELECT id FROM clips) BEGIN
+    DELETE FROM exams WHERE id = old.exam_id AND study_uid <> ''
+    AND note || indication || impression = ''
+    AND NOT EXISTS (SELECT 1 FROM exam_clips WHERE exam_id = old.exam_id);
+END;

@@ -11,6 +11,7 @@ const KEYS = {
   j: ({ transport }) => transport.jumpToStrongest(),
   h: ({ panel }) => panel.toggleBare(),
   m: (player) => player.beam && player.toggleTool("mMode"),
+  d: (player) => player.view.calipers && player.toggleTool("calipers"),
   Delete: ({ tool }) => tool?.deleteSelected?.(),
   Backspace: ({ tool }) => tool?.deleteSelected?.(),
 };

@@ -2,6 +2,7 @@
 
 import { beamAt } from "./beam.js";
 import { BoxTool } from "./boxes.js";
+import { CaliperTool } from "./calipers.js";
 import { onDrag } from "../../common/script/drawing.js";
 import { giveKeysTo, takeKeysFrom } from "./keyboard.js";
 import { MModeTool } from "./m_mode.js";
@@ -33,6 +34,7 @@ class Player {
     this.transport = new Transport(this);
     this.panel = new Panel(this);
     this.tools = { mMode: new MModeTool(this), boxes: new BoxTool(this), mask: new MaskTool(this) };
+    this.tools.calipers = new CaliperTool(this);
 
     const toTool = (action) => (point) => {
       if (!this.playback.ready || (this.tool && this.withheld)) return;
@@ -44,7 +46,7 @@ class Player {
     root.onpointerdown = () => giveKeysTo(this);
     // A clicked button would keep the focus, and take the space bar with it.
     root.onclick = (event) => {
-      if (event.detail && !event.target.matches("select, option")) root.focus({ preventScroll: true });
+      if (event.detail && !event.target.matches("select, option, [type=number]")) root.focus({ preventScroll: true });
     };
     this.resizing = new ResizeObserver(() => this.redraw());
     this.resizing.observe(this.find(".screen"));
@@ -102,10 +104,12 @@ class Player {
     if (view.heat !== before?.heat) this.panel.heat = view.heat;
     if (newClip && view.leadHeat && !this.panel.heatWasChosen) this.panel.heat = view.leadHeat;
     this.loaded = true;
-    const mayStay = this.tool === this.tools.mMode ? this.beam : view.reviewed && !newClip;
+    const offered = this.tool === this.tools.calipers ? view.calipers : view.reviewed;
+    const mayStay = this.tool === this.tools.mMode ? this.beam : offered && !newClip;
     if (!mayStay) this.#useTool(null);
     else if (newClip) this.tool?.open();
     this.tools.boxes.acknowledge();
+    this.tools.calipers.acknowledge(newClip);
     this.redraw();
   }
 

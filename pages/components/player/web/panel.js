@@ -15,7 +15,7 @@ export class Panel {
     for (const button of player.findAll("button[data-tool]")) {
       button.onclick = () => player.toggleTool(button.dataset.tool);
     }
-    for (const input of player.findAll(".panel input")) input.oninput = () => this.chooseHeat(this.heat);
+    for (const input of player.findAll(".panel input:not([type=number])")) input.oninput = () => this.chooseHeat(this.heat);
   }
 
   get opacity() {
@@ -50,10 +50,11 @@ export class Panel {
       labels: view.labels.length > 0,
       editing: view.reviewed !== null,
       doubt: view.reviewed !== null && evidence.doubtful,
+      calipers: Boolean(view.calipers),
       link: view.link !== null,
     };
     find(".values").style.setProperty("--traces", view.traces.length);
-    find(".panel").classList.toggle("slim", !has.model && !has.maps && !has.editing);
+    find(".panel").classList.toggle("slim", !has.model && !has.maps && !has.editing && tool !== tools.calipers);
     for (const element of findAll("[data-needs], [data-idle]")) {
       const { needs, idle } = element.dataset;
       element.hidden = (needs && !has[needs]) || (tool !== null && idle !== undefined);

@@ -63,6 +63,7 @@ export class Picture {
     if (panel.bare) return;
     if (beam && panel.shows("mask")) drawMask(pen, outline, view.colours.text);
     if (panel.shows("boxes")) this.player.tools.boxes.drawBoxes(pen, viewport);
+    this.player.tools.calipers.drawLines(pen, viewport);
     if (panel.shows("labels")) this.#drawLabels(pen);
   }
 
