@@ -102,7 +102,7 @@ class Finding(str):
     label: str
     noun: str = ""
     help: str = ""
-    colour: str = "#B9A5FF"
+    colour: str = "#E0D3B4"  # Sand, for any finding without a colour of its own.
     scale: Scale = Scale.YES_NO
     levels: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()

@@ -91,10 +91,10 @@ def compare(
     if min(of_each) >= LEAST_OF_EACH:
         pulls = np.bincount(patient, (change - means[label * 1]) / (2 * sizes[label * 1]))
         variance = pulls @ pulls * len(pulls) / (len(pulls) - 1)
-        doubt = 0.5 if before is None else 1.0
-        variance += sum((doubt / (2 * count)) ** 2 for count in of_each)
+        variance += sum((2 * count) ** -2.0 for count in of_each)
+        most = 0.5 if before is None else 1.0
         half = float(stdtrit(len(pulls) - 1, 0.975) * math.sqrt(variance))
-        gain = Estimate(gain.value, max(gain.value - half, -doubt), min(gain.value + half, doubt))
+        gain = Estimate(gain.value, max(gain.value - half, -most), min(gain.value + half, most))
     return Comparison(
         _pair([members.sum() for members in classes]),
         of_each,

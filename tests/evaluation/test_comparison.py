@@ -28,6 +28,14 @@ def test_the_interval_holds_its_level(patients, before, after):
     assert np.mean([gain.low <= after - before <= gain.high for gain in gains]) >= 0.92
 
 
+@pytest.mark.parametrize("right", [0.5, 0.8, 0.95])
+def test_the_interval_against_chance_holds_its_level_with_the_fewest_patients(right):
+    rng = np.random.default_rng(0)
+    drawn = (cohort(rng, 10, 0, right) for _ in range(300))
+    gains = [compare(names, truth, None, after).gain for names, truth, _, after in drawn]
+    assert np.mean([gain.low <= right - 0.5 <= gain.high for gain in gains]) >= 0.92
+
+
 @pytest.mark.parametrize(
     ("patients", "before", "after", "advice"),
     [

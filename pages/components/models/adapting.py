@@ -54,7 +54,7 @@ def adapting() -> None:
 def _readings(finding: Finding, standing: Standing) -> None:
     sentences = [
         f"**{counted(standing.clips, 'clip')} from {counted(standing.patients, 'patient')}** can "
-        f"teach the model {finding.noun}. No other finding changes.",
+        "teach the model this finding. No other finding changes.",
         _left_out(standing.left_out),
     ]
     if standing.unmeasured:
