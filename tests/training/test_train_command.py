@@ -11,7 +11,8 @@ from lungline.core.cli.main import main
 from lungline.core.clinical.findings import Finding
 from lungline.core.files import checksum
 from lungline.core.inference.analyser import analyse_clip
-from lungline.core.inference.bundle import Bundle
+from lungline.core.inference.analysis import Analysis
+from lungline.core.inference.bundle import FILES, Bundle
 from lungline.core.inference.models import load_models
 from lungline.core.media.video import write_video
 from lungline.core.paths import SHIPPED_MODELS
@@ -60,8 +61,9 @@ def test_fine_tuning_resumes_and_gives_a_model_that_scores(clips, tmp_path, monk
 
     monkeypatch.setattr(kept_models, "write_bundle", interrupted_once)
     assert train(clips, tmp_path, ROWS, *options).exit_code == 1
-    left = {path.name for path in (tmp_path / "ward").rglob("*") if path.is_file()}
-    assert left == {"card.json", "model.tflite", "weights.safetensors", "fold-2.npz"} & left
+    for left in (tmp_path / "ward").rglob("*.*"):
+        if left.is_file() and left.name not in (*FILES, "fold-2.npz"):
+            assert Analysis.from_bytes(left.read_bytes()).p, "Only scores may be left, no frames"
     result = train(clips, tmp_path, [*ROWS, "lost.mp4,e,1"], *options)
     assert result.exit_code == 0, result.output
     assert "Row 10 (lost.mp4): No clip has this name" in result.output
