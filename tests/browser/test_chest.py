@@ -46,11 +46,17 @@ def test_an_effusion_has_a_card_a_heatmap_and_thresholds_of_its_own(page, app, t
     player = PlayerPage(page).open(app.url, clip=clip_id, frame=10)
     expect(player.card("effusion")).to_contain_text("Effusion detected")
     expect(player.card("consolidation")).to_contain_text("No consolidation detected")
-    expect(player.button("Effusion")).to_have_attribute("aria-pressed", "true")
+    player.button("Effusion").click()
     pixels = player.pixels().astype(int)
     assert (pixels[..., [0, 2]].min(axis=2) > pixels[..., 1] + 12).mean() > 0.01
     player.open(app.url, clip=clip_id, effusion_t=0.5, effusion_tau=60)
     expect(player.card("effusion")).to_contain_text("Not assessable")
+
+
+def test_a_clip_opens_on_the_heatmap_of_what_was_detected_in_it(page, app, tmp_path):
+    clip_id, _ = added(app, tmp_path, b_lines=0, consolidation_cm=2.5)
+    player = PlayerPage(page).open(app.url, clip=clip_id, t=1)
+    expect(player.button("Consolidation")).to_have_attribute("aria-pressed", "true")
 
 
 def test_the_second_papers_classifier_takes_one_finding_and_gives_it_back(page, app):
@@ -63,6 +69,7 @@ def test_the_second_papers_classifier_takes_one_finding_and_gives_it_back(page, 
         settle(page)
         choose(page, "Model", version, exact=False)
         page.get_by_role("button", name="Use this model").click()
-        expect(page.get_by_text("In use", exact=True)).to_be_visible()
+        expect(page.get_by_role("button", name="Use this model")).to_have_count(0)
+        settle(page)
         assert shelf.load().versions == usual | {Finding.CONSOLIDATION: version}
     settle(page)

@@ -1,7 +1,6 @@
 """The player, on clips whose pictures and analyses are known exactly."""
 
 import itertools
-import re
 from dataclasses import replace
 from fractions import Fraction
 
@@ -134,7 +133,7 @@ def test_the_heatmap_is_in_register_and_a_quiet_frame_looks_quiet(page, review, 
     assert not tint(player).any()
 
     page.keyboard.press("m")
-    expect(player.root).to_have_attribute("data-m-line", "0.5")
+    expect(player.root).to_have_attribute("data-m-line", "0.51")
     on_the_line = player.place(SIZE, *np.divide(BEAM.to_picture(0.25, 0.5), SIZE))
     player.drag(on_the_line, on_the_line)
     page.wait_for_function(
@@ -143,7 +142,7 @@ def test_the_heatmap_is_in_register_and_a_quiet_frame_looks_quiet(page, review, 
     player.root.evaluate("root => delete root.dataset.mLine")
     page.get_by_role("button", name="Previous clip").filter(visible=True).click()
     player.expect_playing(newer.id)
-    expect(player.root).to_have_attribute("data-m-line", re.compile(r"0\.2"))
+    expect(player.root).to_have_attribute("data-m-line", "0.51")  # its own pleural line
 
 
 def test_arrow_keys_step_frames_after_a_threshold_was_dragged(page, review, add_clip):
@@ -318,6 +317,7 @@ def test_presenting_hides_every_name_and_a_copied_link_reopens_the_view(page, re
     page.goto(link)
     player.expect_paused_on(3)
     expect(player.card()).to_contain_text("t = 0.93, τ = 2")
+    player.root.get_by_label("Pleural line").uncheck()
     assert player.pixels().max() < 60
     assert player.picture.bounding_box()["height"] > ordinary["height"]
     assert "Jane" not in page.content()
