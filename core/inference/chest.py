@@ -36,7 +36,7 @@ LEAST_ANATOMY = -0.5
 # A beam line's evidence of a B-line is the mean of its best cells.
 LINE_CELLS, LINE_SHARPNESS = 9, 3.0
 MAX_BOXES = 3
-# A box reaches this many standard deviations of the cells within `CORE` of its patch's peak.
+# A box reaches this many standard deviations of the cells that are sure, or near their peak.
 BOX_DEVIATIONS, CORE = 1.8, 2.0
 
 _PLEURA, _B_LINES = PARTS.index("pleura"), PARTS.index("b_lines")
@@ -203,7 +203,7 @@ def _lesions(evidence: np.ndarray, beam: Beam) -> Iterator[tuple[np.ndarray, np.
     for peak, number in peaks[:MAX_BOXES]:
         if peak >= min(top, max(EVEN, top - CORE)):
             rows, columns = np.nonzero(patches == number)
-            weights = logistic(1.5 * (evidence[rows, columns] - peak + CORE))
+            weights = logistic(1.5 * (evidence[rows, columns] - min(peak - CORE, EVEN + 1)))
             weights /= weights.sum()
             points = _in_picture((np.column_stack([columns, rows]) + 0.5) / CELLS, beam)
             middle = weights @ points

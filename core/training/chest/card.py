@@ -28,7 +28,7 @@ METHOD = (
     "patient. A clip with no answer counts as not flagged. Each fold's calibration, t and τ were "
     "fitted on the other folds. Intervals are 95%, by resampling patients.",
     "The finished network starts from the mean of the folds' weights and trains on every file, "
-    "ending with a short stage that adds simulated shallow linear views, which the folds lack. It "
+    "ending with a short stage that dwells on linear views, which the folds lack. It "
     "takes its calibration and thresholds from all the out-of-fold scores, for an even chance "
     "beforehand. The public files guided the simulator, the recipe, the way that maps become "
     "scores and boxes, and the least limit of the view check, so figures on them may flatter it.",

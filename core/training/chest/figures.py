@@ -61,6 +61,7 @@ def real_figures(tested: Sequence[Tested]) -> Iterator[Figure]:
     for finding in FINDINGS:
         for figure in accuracy_figures([each.held_out(finding) for each in labelled]):
             yield replace(figure, cohort=f"{finding.label}: {figure.cohort}")
+        yield from _unchecked(finding, labelled)
         yield from _by_probe(finding, labelled)
     yield from _views(tested)
     yield from _pleura(tested)
@@ -75,6 +76,15 @@ def _grouped(
     for each in tested:
         groups[key(each)].append(each)
     return sorted(groups.items())
+
+
+def _unchecked(finding: Finding, tested: Sequence[Tested]) -> Iterator[Figure]:
+    """With refused frames counted, as the cards of networks for one finding are measured."""
+    results = [each.held_out(finding) for each in tested]
+    counted = [replace(r, analysis=replace(r.analysis, view=0 * r.analysis.view)) for r in results]
+    for figure in accuracy_figures(counted):
+        if figure.measure == "Clip AUC":
+            yield replace(figure, cohort=f"{finding.label}: {figure.cohort}, view check off")
 
 
 def _probe(each: Tested) -> str:

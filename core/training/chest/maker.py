@@ -52,8 +52,9 @@ PAINTED_MIX = {
 # The other stages' lengths, as multiples of a fold's.
 SIMULATED_STEPS, FINAL_STEPS = 2.5, 1.5
 SIMULATED_RATE, REAL_RATE, FINAL_RATE = 2e-3, 1e-3, 5e-4
-# The finished network's last lesson is short and gentle, and adds shallow linear views.
-LAST_STEPS, LAST_RATE, LAST_MIX = 0.2, 1.5e-4, PAINTED_MIX | {"shallow": 2.5}
+# The finished network's last lesson is short and gentle, and dwells on linear probes.
+LAST_STEPS, LAST_RATE, LAST_LINEAR = 0.5, 2e-4, 1.6
+LAST_MIX = PAINTED_MIX | {"shallow": 1.5, "under_walls": 4, "not_a_scan": 1, "phantom": 0.5}
 SCORED_FRAMES = 16
 
 
@@ -81,7 +82,9 @@ class ChestMaker:
 
     def finished(self, folds: Sequence[Bundle]) -> Bundle:
         final = self._on_files("final", self.scans, folds, FINAL_STEPS, FINAL_RATE)
-        return self._on_files("last", self.scans, [final], LAST_STEPS, LAST_RATE, LAST_MIX)
+        return self._on_files(
+            "last", self.scans, [final], LAST_STEPS, LAST_RATE, LAST_MIX, LAST_LINEAR
+        )
 
     def _on_files(
         self,
@@ -91,6 +94,7 @@ class ChestMaker:
         length: float,
         rate: float,
         mix: Mapping[str, float] = PAINTED_MIX,
+        linear: float = 0,
     ) -> Bundle:
         """A network trained on `scans` from the mean of `starts`, which share their own start."""
         files = frozenset(scan.file.clip.sha256 for scan in scans)
@@ -99,7 +103,7 @@ class ChestMaker:
             each = [load_weights(model, start).get_weights() for start in starts]
             model.set_weights([np.mean(weights, axis=0) for weights in zip(*each, strict=True)])
             painted = self._painted(files, **mix)
-            fit(model, _batches(model, scans, painted, schedule.steps), loss, schedule)
+            fit(model, _batches(model, scans, painted, linear, schedule.steps), loss, schedule)
 
         def ranging() -> np.ndarray:
             sources = self._painted(files, simulated=2, not_a_scan=0.3, painted_on=5)
@@ -137,7 +141,11 @@ class ChestMaker:
 
 
 def _batches(
-    model: keras.Model, scans: Sequence[Scan], painted: list[ExampleSource], steps: int
+    model: keras.Model,
+    scans: Sequence[Scan],
+    painted: list[ExampleSource],
+    linear: float,
+    steps: int,
 ) -> Callable[[int, np.random.Generator], Batch]:
     pooled, half = predictor(model, "logits"), [0]
 
@@ -150,7 +158,7 @@ def _batches(
         padded = np.resize(images, (SCORED_FRAMES, *INPUT.shape))
         return frames, pooled(padded)[: len(frames)] if len(scan) > 1 else np.zeros((1, 8))
 
-    sources = real_sources(scans, lambda scan: scores(scan, half[0]))
+    sources = real_sources(scans, lambda scan: scores(scan, half[0]), linear)
     sources += painted
 
     def batches(step: int, rng: np.random.Generator) -> Batch:

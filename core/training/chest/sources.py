@@ -64,8 +64,11 @@ def picker(scans: Sequence[Scan]) -> Pick:
     return lambda rng: scans[int(np.searchsorted(bounds, rng.random() * bounds[-1]))]
 
 
-def real_sources(scans: Sequence[Scan], scores: Scores) -> list[ExampleSource]:
-    """`scores` gives some of a scan's frames, and the network's pooled evidence on them so far."""
+def real_sources(scans: Sequence[Scan], scores: Scores, linear: float) -> list[ExampleSource]:
+    """`scores` gives some of a scan's frames, and the network's pooled evidence on them so far.
+
+    `linear` is an extra share for the frames of clear linear clips that look most like a finding.
+    """
     lungs = [scan for scan in scans if scan.file.is_lung]
 
     def any_frame(pick: Pick) -> Draw:
@@ -107,6 +110,9 @@ def real_sources(scans: Sequence[Scan], scores: Scores) -> list[ExampleSource]:
         ([s for s in lungs if _is_linear(s)], unhinted(outlined("pleura")), 1.0, 1.0),
         ([scan for scan in scans if not scan.file.is_lung], any_frame, 2.0, 1.0),
     ]
+    for finding in (0, 1) if linear else ():
+        clear = [scan for scan in labelled(finding, 0) if _is_linear(scan)]
+        plan.append((clear, telling(finding), linear / 2, 1.0))
     for part, count in (("pleura", 0.8), ("b_lines", 0.8), ("consolidation", 1.8), ("effusion", 1)):
         plan.append(([s for s in lungs if s.marked(part)], unhinted(outlined(part)), count, 1.0))
     return [
