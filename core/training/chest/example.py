@@ -165,6 +165,11 @@ def _random_look(pair: np.ndarray, reach: float, rng: np.random.Generator) -> np
         image[..., 0] *= 1 + speckle
         # Raw speckle is new in every frame, so that the average holds little of it.
         image[..., 1] *= 1 + speckle * np.float32(rng.choice([0.2, 0.9]))
+    if rng.random() < 0.25 * reach**2:
+        # A lamp's glare on a filmed screen brightens deep lung much as white lung does.
+        (across, down), (wide, high) = rng.random(2), rng.uniform(0.25, 0.7, 2)
+        lamp = np.exp(-(((_STEPS - across) / wide) ** 2) - ((_STEPS[:, None] - down) / high) ** 2)
+        image += (rng.uniform(0.08, 0.4) * lamp[..., None]).astype(np.float32)
     black = 16 if rng.random() < 0.15 else 0
     alpha = (255 - black) * rng.uniform(0.5, 1.25)
     return cv2.convertScaleAbs(np.maximum(image, 0), alpha=alpha, beta=black)
