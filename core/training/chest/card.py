@@ -38,7 +38,8 @@ KNOWN_FAILURES = (
     "on it: only 12 public lung files come from one, and none of them shows an effusion.",
     "One or two B-lines count as a positive clip, though they can be physiological.",
     "A faint or fleeting B-line can be missed, and more easily in a still image. A bright rib "
-    "space, or the glow beneath fluid or solid lung, can be taken for one.",
+    "space, or the glow beneath fluid or solid lung, can be taken for one. So can a lamp's glare "
+    "on a screen that was filmed.",
     "Small subpleural consolidations are mostly missed.",
     "It does not tell atelectasis from pneumonia.",
     "A small effusion can be missed, and echoic fluid can be taken for consolidation.",
