@@ -29,7 +29,7 @@ from tests.store.made import analysis_with, insert_clip
 
 TARGET_S = 0.3
 PAGE = 25
-SEARCHES = ("Family123", "operator7", "2 Jan 2021", "scanner1 b-lines", "needs reading", "no such")
+SEARCHES = ("Family123", "operator7", "2 Jan 2021", "scanner0 b-lines", "needs reading", "no such")
 
 
 def fill(library: Library, exams: int) -> None:

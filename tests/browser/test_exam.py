@@ -198,6 +198,8 @@ def test_a_suggestion_is_corrected_and_then_compared_with_an_earlier_exam(page, 
     suggested = option(page, "In one rib space 3 or more")
     expect(suggested).to_have_class("suggested")
     expect(suggested).to_have_attribute("aria-pressed", "false")
+    suggested.click()
+    expect(suggested).to_have_attribute("aria-pressed", "true")
     option(page, "No B-lines").click()
     option(page, "Aeration 0").click()
     click(page, "Confirm R1")
