@@ -59,7 +59,8 @@ def test_a_fold_never_draws_what_was_painted_on_a_held_out_file(tmp_path):
         example.pair[:] = seen
         return example, "seen" if seen else "held out"
 
-    pool, rng = Pool(tmp_path / "pool.npy", make, 8, seed=0), np.random.default_rng(0)
+    pool, rng = Pool(tmp_path, "pool", make, 8, seed=0), np.random.default_rng(0)
+    assert list(tmp_path.iterdir()) == []
     draw = pool.drawer(frozenset({"seen"}))
     assert all(draw(rng).pair.all() for _ in range(30))
     assert pool.drawer(frozenset()) is None
@@ -119,6 +120,7 @@ def test_the_train_command_writes_a_chest_network_that_serves(tmp_path, monkeypa
     assert len(first) == len(second) == 4
     assert first | second == Bundle.open(out).card.trained_on
     assert (work / "effusion.csv.gz").exists()
+    assert [*work.rglob("*.npy"), *work.rglob("frames")] == []
     analysis = analyse_clip(tmp_path / "0.mp4", load_models(out))
     assert analysis.maps["effusion"].shape == (len(analysis), CELLS, CELLS)
     assert len(set(analysis.versions.values())) == 1

@@ -5,7 +5,7 @@ The first stage sees no patient, so every fold can share it and none leaks.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -67,6 +67,7 @@ class ChestMaker:
     scans: Sequence[Scan]
     steps: int
     seed: int
+    _pools: dict[str, Pool] = field(default_factory=dict, init=False)
 
     def on_simulation(self) -> Bundle:
         def train(model: keras.Model, schedule: Schedule) -> None:
@@ -118,8 +119,10 @@ class ChestMaker:
         for name, count in counts.items():
             makers, size, reach = POOLS[name]
             if make := makers(self.scans):
-                path = self.folder / f"{name}.npy"
-                pool = Pool(path, make, max(round(size * self.steps), 4), self.seed)
+                if name not in self._pools:
+                    examples = max(round(size * self.steps), 4)
+                    self._pools[name] = Pool(self.folder, name, make, examples, self.seed)
+                pool = self._pools[name]
                 sources += (
                     [ExampleSource(draw, count, reach)] if (draw := pool.drawer(files)) else []
                 )

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import cv2
 import numpy as np
-from numpy.lib.format import open_memmap
 from tqdm import trange
 
-from lungline.core.files import atomic_write
 from lungline.core.inference.chest import BEAM_LINES, PARTS
 from lungline.core.inference.views import View
 from lungline.core.media.beam import BeamKind
@@ -40,24 +39,16 @@ _RECORD = np.dtype(
 
 
 class Pool:
-    """`count` examples from `make`, kept in the file `path`."""
+    """`count` examples from `make`. They may be painted on patients' frames, so their file in
+    `folder` has no name, and the system frees it however the process ends."""
 
-    def __init__(self, path: Path, make: Maker, count: int, seed: int) -> None:
-        if not path.exists():
-            rng = np.random.default_rng([seed, *path.stem.encode()])
-            with atomic_write(path) as temporary:
-                records = open_memmap(temporary, "w+", _RECORD, (count,))
-                for index in trange(count, desc=f"Painting: {path.stem}", mininterval=1):
-                    example, sha256 = make(rng)
-                    records[index] = (
-                        example.pair,
-                        example.masks,
-                        example.lines,
-                        example.view,
-                        sha256,
-                    )
-                del records
-        self._records = np.load(path, mmap_mode="r")
+    def __init__(self, folder: Path, name: str, make: Maker, count: int, seed: int) -> None:
+        rng = np.random.default_rng([seed, *name.encode()])
+        with TemporaryFile(dir=folder) as file:
+            self._records = np.memmap(file, _RECORD, "w+", shape=count)
+        for index in trange(count, desc=f"Painting: {name}", mininterval=1):
+            example, sha256 = make(rng)
+            self._records[index] = example.pair, example.masks, example.lines, example.view, sha256
 
     def drawer(self, files: frozenset[str]) -> Callable[[np.random.Generator], ChestExample] | None:
         """Draws from the examples that hold no real picture but those of `files`, if any do."""

@@ -66,7 +66,7 @@ def train_chest(
     numbers = sorted(set(fold_of.values()))
     if len(numbers) < 2:
         raise LunglineError("The chest network needs files from at least two patients.")
-    scans = _load(files, outlines, work / "frames", warn)
+    scans = _load(files, outlines, warn)
     facts = [(f.clip.sha256, f.view, f.labels.tolist(), fold_of[f]) for f in files]
     folder = run_folder(work, facts, sorted(outlines), steps or STEPS, seed)
     _list_folds(folder / "folds.csv", fold_of)
@@ -118,14 +118,13 @@ def train_chest(
 def _load(
     files: Sequence[ChestFile],
     outlines: dict[str, list[Outlined]],
-    cache: Path,
     warn: Callable[[str], object],
 ) -> list[Scan]:
     scans = []
     for file in tqdm(files, "Reading clips", mininterval=1):
         outlined = [*outlines.get(file.clip.sha256, []), *outlines.get(file.clip.file, [])]
         try:
-            if scan := load_scan(file, outlined, cache):
+            if scan := load_scan(file, outlined):
                 scans.append(scan)
             else:
                 warn(f"Left out: {file.clip.file} shows no ultrasound beam.")

@@ -1,19 +1,15 @@
 """A real file held for training: some of its frames, and what is known of each."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from lungline.core.files import atomic_write
 from lungline.core.inference.chest import BEAM_LINES, PARTS
 from lungline.core.inference.inputs import InputSpec
 from lungline.core.inference.marks import clean_frames
-from lungline.core.inference.models import PIPELINE
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
 from lungline.core.media.clip import open_clip
@@ -98,34 +94,21 @@ class Scan:
         return {m: np.maximum(detail @ detail[m.position], itself[m.position]) for m in self.marks}
 
 
-def load_scan(file: ChestFile, outlined: Sequence[Outlined], cache: Path) -> Scan | None:
+def load_scan(file: ChestFile, outlined: Sequence[Outlined]) -> Scan | None:
     """Sample a file as serving does, keeping its outlined frames. None if no beam was found."""
-    wanted = sorted({each.frame for each in outlined})
-    stored = cache / f"{file.clip.sha256}-{PIPELINE}-{hash(tuple(wanted)) % 2**32:08x}.npz"
-    if not stored.exists():
-        spec = InputSpec(INPUT.layout, HELD_SIZE, INPUT.scaling)
-        read = [(f.index, beam, spec.sample(f.pixels, beam)) for f, beam in _distinct(file)]
-        indices = np.array([index for index, _, _ in read])
-        # A repeated frame is the last distinct one before it.
-        places = (np.searchsorted(indices, wanted if read else [], "right") - 1).clip(0)
-        spread = np.linspace(0, len(read) - 1, min(len(read), MAX_FRAMES)).round()
-        kept = np.union1d(spread, places).astype(int)
-        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic_write(stored) as temporary:
-            np.savez(
-                temporary,
-                frames=np.array([read[place][2] for place in kept], np.uint8),
-                positions=np.searchsorted(kept, places),
-                beams=[json.dumps(read[place][1].to_dict()) for place in places],
-            )
-    with np.load(stored) as saved:
-        frames, positions, beams = saved["frames"], saved["positions"], saved["beams"]
-    if not len(frames):
+    wanted = [each.frame for each in outlined]
+    spec = InputSpec(INPUT.layout, HELD_SIZE, INPUT.scaling)
+    read = [(f.index, beam, spec.sample(f.pixels, beam)) for f, beam in _distinct(file)]
+    if not read:
         return None
-    at = [wanted.index(each.frame) for each in outlined]
+    # A repeated frame is the last distinct one before it.
+    places = (np.searchsorted([index for index, _, _ in read], wanted, "right") - 1).clip(0)
+    spread = np.linspace(0, len(read) - 1, min(len(read), MAX_FRAMES)).round()
+    kept = np.union1d(spread, places).astype(int)
+    frames = np.array([read[place][2] for place in kept], np.uint8)
     marks = (
-        MarkedFrame(each, int(positions[i]), Beam.from_dict(json.loads(beams[i])))
-        for each, i in zip(outlined, at, strict=True)
+        MarkedFrame(each, int(np.searchsorted(kept, place)), read[place][1])
+        for each, place in zip(outlined, places, strict=True)
     )
     return Scan(file, TrainingClip(file.clip, frames), tuple(marks))
 
