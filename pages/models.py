@@ -56,7 +56,7 @@ def cards() -> None:
 
 
 with page("Models"):
-    if door().me.role.sees_names:
+    if (role := door().me.role) and role.sees_names:
         st.session_state.setdefault("models_tab", ADAPT if ADDRESS in st.query_params else CARDS)
         tabs = st.tabs([CARDS, ADAPT], key="models_tab", on_change="rerun")
         for tab, draw in zip(tabs, (cards, adapting), strict=True):

@@ -15,7 +15,7 @@ from tests.store.made import add_scored, still
 
 # All that these roles may do besides looking. Widening it is a decision, so it is said twice.
 LEARNERS_DO = {"add_answer", "forget_answers", "export_own", "activate"}
-RESEARCHERS_DO = LEARNERS_DO | {"set_blinded", "save", "export"}
+RESEARCHERS_DO = LEARNERS_DO | {"set_blinded", "set_caliper", "save", "export"}
 
 
 class ReachedError(Exception):
