@@ -47,6 +47,7 @@ def library(app):
     library = Library.open(app.home)
     library.clips.delete(clip.id for clip in library.clips.all())
     library.imports.clear_record()
+    library.database.execute("DELETE FROM exams")
     library.database.execute("DELETE FROM settings")
     library.database.execute("DELETE FROM exposures")
     return library
