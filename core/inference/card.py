@@ -163,7 +163,8 @@ class Card:
         del card["format"]
 
         def head(fields: dict[str, Any]) -> Head:
-            return Head(**fields | {k: tuple(fields[k]) for k in ("sharpness", "full_heat")})
+            fields.update({name: tuple(fields[name]) for name in ("sharpness", "full_heat")})
+            return Head(**fields)
 
         spec, outputs = card["input"], card.get("outputs", {})
         card |= {name: tuple(value) for name, value in card.items() if isinstance(value, list)}
