@@ -2,9 +2,11 @@
 
 import sys
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 import av
+from av.container import Flags
 
 from lungline.core.errors import LunglineError
 
@@ -22,6 +24,7 @@ MODES = {
     "1280×720, 30 fps": {"video_size": "1280x720", "framerate": "30"},
     "1920×1080, 30 fps": {"video_size": "1920x1080", "framerate": "30"},
 }
+POLL_S = 0.002
 _UNPLUGGED = "The capture device stopped. Check that it is plugged in, then start again."
 
 
@@ -59,14 +62,23 @@ class CaptureDevice(VideoSource):
 
     def run(self) -> None:
         with self._open() as container:
-            try:
-                for frame in container.decode(video=0):
-                    if self.inbox.closed.is_set():
-                        return
-                    self.receive(frame)
-            except av.FFmpegError as error:
-                raise LunglineError(_UNPLUGGED) from error
-        raise LunglineError(_UNPLUGGED)
+            # DirectShow would otherwise wait for ever on a silent device, and Stop not free it.
+            container.flags |= Flags.non_block.value
+            stream = container.streams.video[0]
+            self.pixel_aspect = float(stream.sample_aspect_ratio or 0)
+            while not self.inbox.closed.is_set():
+                try:
+                    packet = _next_packet(container)
+                except BlockingIOError:  # No frame is ready, which is how AVFoundation waits.
+                    self.inbox.closed.wait(POLL_S)
+                    continue
+                except av.FFmpegError as error:
+                    raise LunglineError(_UNPLUGGED) from error
+                # V4L2 gives an empty packet for a damaged frame, and that would end the decoder.
+                # Either way, the next frame's time tells of the loss.
+                with suppress(av.FFmpegError):
+                    for frame in stream.codec_context.decode(packet) if packet.size else ():
+                        self.receive(frame)
 
     def _open(self) -> av.container.InputContainer:
         device = self._device
@@ -83,3 +95,15 @@ class CaptureDevice(VideoSource):
                 f"{device.label} cannot be opened ({error.strerror}). Check that it is plugged "
                 "in, that no other program or viewer is using it, and that it has this mode."
             ) from error
+
+
+def _next_packet(container: av.container.InputContainer) -> av.Packet:
+    """A copy. V4L2's own packets lie in the driver's few buffers, which a frame that waits to be
+    scored would hold, and which are unmapped when the device is closed."""
+    packet = next(container.demux(video=0))
+    if packet.pts is None and not packet.size:  # PyAV's mark for the end of the stream
+        raise LunglineError(_UNPLUGGED)
+    copy = av.Packet(packet.size)
+    copy.update(packet)
+    copy.pts, copy.dts, copy.time_base = packet.pts, packet.dts, packet.time_base
+    return copy

@@ -1,6 +1,6 @@
 """What the viewer chooses, and what the viewer is shown."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,8 @@ from lungline.core.inference.views import View
 from lungline.core.reports.overlay import draw_overlay
 
 from .findings import LiveFinding
+from .quality import Advice
+from .recording import Shot
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Display:
     Attributes:
         index: The frame that `jpeg` shows, with its overlay.
         notice: Why the picture is not being judged as it moves, if it is not.
+        shots: The stretch behind `findings`, which is what saving this moment keeps.
+        partial: Why that stretch cannot support a negative, if the source is the cause.
+        advice: What the quality gauge says. None while the beam is being found.
+        m_mode: The M-mode strip, as a JPEG, and `m_line` the line that it follows.
         traces: The last ten seconds.
         delay_s: From a frame's arrival to its finished overlay, over the last second.
     """
@@ -44,6 +50,11 @@ class Display:
     notice: str | None
     settings: Settings
     findings: Mapping[Finding, LiveFinding]
+    shots: Sequence[Shot]
+    partial: str | None
+    advice: Advice | None
+    m_mode: bytes
+    m_line: list[list[float]] | None
     traces: Mapping[Finding, Trace]
     scored: int
     dropped: int

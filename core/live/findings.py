@@ -1,16 +1,20 @@
 """The clip rules applied to a stream: a finding that stays to be read, then clears."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile, takewhile
 
 import numpy as np
 
 from lungline.core.clinical.calls import Call
 from lungline.core.clinical.findings import Finding
-from lungline.core.inference.analysis import Analysis, FrameResult
+from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.assessment import Assessment, Points, assess
 from lungline.core.inference.views import View
+
+from .quality import Advice
+from .recording import Shot
 
 RECENT_S = 10.0
 # With no lung in sight for this long the probe has been lifted, and what follows is another zone.
@@ -40,20 +44,29 @@ class LiveFinding:
 
 
 def analysis_of(
-    results: Iterable[FrameResult], findings: Iterable[Finding], partial: str | None = None
+    shots: Iterable[Shot],
+    findings: Iterable[Finding],
+    partial: str | None = None,
+    covers: Mapping[Finding, str] | None = None,
 ) -> Analysis:
-    versions = dict.fromkeys(findings, "")
-    return Analysis.from_results(list(results), versions, partial=partial, located=False)
+    results, versions = [shot.result for shot in shots], dict.fromkeys(findings, "")
+    return Analysis.from_results(results, versions, partial=partial, covers=covers, located=False)
+
+
+def why_partial(shots: Sequence[Shot], partial: str | None = None) -> str | None:
+    """Why these frames, like a partial file, give no negative. `partial` is the source's reason."""
+    is_sparse = sum(shot.lost for shot in shots) > len(shots)
+    return partial or ("most frames were dropped" if is_sparse else None)
 
 
 class Findings:
-    """Follows a stream's results. The call covers the present zone's last ten seconds."""
+    """Follows a stream's frames. The call covers `zone`, the present zone's last ten seconds."""
 
-    def __init__(self) -> None:
-        self.recent: deque[FrameResult] = deque()
-        self._zone: deque[FrameResult] = deque()
-        self._lost: deque[int] = deque()
-        self._lung_at = self._moved_at = -np.inf
+    def __init__(self, covers: Mapping[Finding, str] | None = None) -> None:
+        self._covers = covers
+        self.recent: deque[Shot] = deque()
+        self.zone: tuple[Shot, ...] = ()
+        self._lung_at = self._moved_at = self._cleared_at = -np.inf
         self._gap_while_frozen = False
 
     @property
@@ -64,22 +77,34 @@ class Findings:
     def is_lifted(self) -> bool:
         return bool(self.recent) and self.recent[-1].time_s - self._lung_at >= LIFTED_S
 
-    def next_zone(self) -> None:
-        self._zone.clear()
-        self._lost.clear()
+    @property
+    def stretch(self) -> tuple[Shot, ...]:
+        """The frames behind the call. With no call, those that the view check is refusing, which a
+        clinician may want all the same."""
 
-    def add(self, result: FrameResult, lost: int = 0) -> None:
-        """Take the next result; `lost` frames were dropped just before it."""
-        now = result.time_s
+        def is_refused(shot: Shot) -> bool:
+            is_new = shot.time_s > max(self._lung_at, self._cleared_at)
+            return is_new and shot.advice is not Advice.NO_CONTACT
+
+        return self.zone or tuple(takewhile(is_refused, reversed(self.recent)))[::-1]
+
+    def next_zone(self) -> None:
+        self.zone, self._cleared_at = (), self.recent[-1].time_s if self.recent else -np.inf
+
+    def keep_only(self, shots: Sequence[Shot]) -> None:
+        self.zone = tuple(shots)
+
+    def add(self, shot: Shot) -> None:
+        now, result = shot.time_s, shot.result
         if result.view is View.LUNG:
             if self.is_lifted:
-                self.next_zone()
+                self.zone = ()
             self._lung_at = now
         elif now - self._lung_at >= HOLD_S:
-            self.next_zone()
+            self.zone = ()
         if not result.repeat:
             self._moved_at = now
-        self.recent.append(result)
+        self.recent.append(shot)
         while now - self.recent[0].time_s > RECENT_S:
             self.recent.popleft()
 
@@ -87,18 +112,17 @@ class Findings:
         if self.is_frozen or self.is_lifted:
             self._gap_while_frozen |= result.after_gap
             return
-        self._zone.append(replace(result, after_gap=True) if self._gap_while_frozen else result)
-        self._lost.append(lost)
-        self._gap_while_frozen = False
-        while now - self._zone[0].time_s > RECENT_S:
-            self._zone.popleft()
-            self._lost.popleft()
+        if self._gap_while_frozen:
+            shot, self._gap_while_frozen = (
+                replace(shot, result=replace(result, after_gap=True)),
+                False,
+            )
+        self.zone = (*dropwhile(lambda old: now - old.time_s > RECENT_S, self.zone), shot)
 
     def read(self, points: Points, partial: str | None = None) -> dict[Finding, LiveFinding]:
         """With a `partial` source, as with a partial file, there is no negative."""
-        if sum(self._lost) > len(self._zone):
-            partial = partial or "most frames were dropped"
-        zone = assess(analysis_of(self._zone, points, partial), points)
+        partial = why_partial(self.zone, partial)
+        zone = assess(analysis_of(self.zone, points, partial, self._covers), points)
         return {finding: self._as_of_now(zone, finding) for finding in points}
 
     def _as_of_now(self, zone: Assessment, finding: Finding) -> LiveFinding:
@@ -108,13 +132,13 @@ class Findings:
             return LiveFinding(Call(finding, None, None, self._why_no_call()), 0, point.tau)
         needed = int(finding.rule.frames_needed(trace, point.tau))
         run = 0 if self.is_lifted else int(finding.rule.tallies(trace, point.t)[-1])
-        seen_at = self._zone[found.runs[-1].last].time_s if found.runs else None
+        seen_at = self.zone[found.runs[-1].last].time_s if found.runs else None
         age_s = None if seen_at is None else self.recent[-1].time_s - seen_at
         return LiveFinding(found, run, needed, age_s, self.is_lifted, zone.estimate(finding))
 
     def _why_no_call(self) -> str:
         if not self.recent:
             return "Finding the beam."
-        if (view := self.recent[-1].view) is not View.LUNG:
+        if (view := self.recent[-1].result.view) is not View.LUNG:
             return f"{view.reason[0].upper()}{view.reason[1:]}."
         return "The picture is frozen." if self.is_frozen else "Waiting for a moving picture."

@@ -2,10 +2,14 @@
 
 import time
 from collections import deque
-from statistics import fmean
+from collections.abc import Callable
+from itertools import takewhile
+from statistics import fmean, mode
 
 import cv2
+import numpy as np
 
+from lungline.core.clinical.trace import LONGEST_FRAME_S
 from lungline.core.inference.analyser import StreamAnalyser
 from lungline.core.inference.analysis import FrameResult
 from lungline.core.inference.models import Models
@@ -18,9 +22,11 @@ from .corners import ScreenCorners
 from .display import Display, Settings, annotate
 from .findings import Findings, analysis_of
 from .inbox import Arrival
-from .recorder import Recorder
+from .m_mode import MModeStrip
+from .quality import Advice, Gauge
+from .recording import Shot, compress
 
-_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85)
+ADVICE_S = 0.5
 
 
 class Pace:
@@ -48,26 +54,32 @@ class Pace:
 
 
 class StreamScorer:
-    """Scores frames seen through one set of screen corners; other corners need another scorer."""
+    """Scores frames seen through one set of screen corners; other corners need another scorer.
+
+    `on_shot` is called with the findings after each frame has been added to them.
+    """
 
     def __init__(
         self,
         models: Models,
-        recorder: Recorder,
         pace: Pace,
+        on_shot: Callable[[Findings], object] = lambda _: None,
         *,
         corners: ScreenCorners | None = None,
         beam: Beam | None = None,
         region: tuple[int, int, int, int] | None = None,
     ) -> None:
         self.corners = corners
-        self.findings = Findings()
+        self.findings = Findings(models.covers)
         self._analyser = StreamAnalyser(models, beam, region=region)
         self._repeats = RepeatDetector()
-        self._recorder = recorder
-        self._pace = pace
+        self._gauge, self._m_mode = Gauge(), MModeStrip()
+        self._pace, self._on_shot = pace, on_shot
         self._unscored: deque[tuple[Arrival, Frame]] = deque()
         self._newest: tuple[Arrival, Frame, FrameResult | None] | None = None
+        self._shape: tuple[int, ...] = ()
+        self._moved_s: float | None = None
+        self._jpeg = b""
 
     def push(self, arrival: Arrival) -> None:
         image = arrival.pixels()
@@ -80,7 +92,6 @@ class StreamScorer:
             after_gap=arrival.cut or arrival.lost > 0,
         )
         self._pace.receive(arrival)
-        self._recorder.add(frame)
         self._unscored.append((arrival, frame))
         # While the analyser looks for the beam, the viewer sees the bare picture.
         self._newest = arrival, frame, None
@@ -95,13 +106,17 @@ class StreamScorer:
         found = self.findings.read(settings.points, partial)
         recent = analysis_of(self.findings.recent, found)
         picture = annotate(frame.pixels, result, settings, found) if result else frame.pixels
-        jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), _JPEG)[1]
         return Display(
             index=frame.index,
-            jpeg=jpeg.tobytes(),
+            jpeg=_jpeg(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)),
             notice=self._notice(result),
             settings=settings,
             findings=found,
+            shots=self.findings.stretch,
+            partial=partial,
+            advice=self._advice() if result else None,
+            m_mode=_jpeg(self._m_mode.image),
+            m_line=self._m_mode.line,
             traces={finding: recent.trace(finding) for finding in found},
             scored=self._pace.scored,
             dropped=self._pace.dropped,
@@ -112,9 +127,26 @@ class StreamScorer:
     def _take(self, results: list[FrameResult]) -> None:
         for result in results:
             arrival, frame = self._unscored.popleft()
-            self.findings.add(result, arrival.lost)
+            if frame.pixels.shape != self._shape:  # A clip has one size.
+                self._shape = frame.pixels.shape
+                self.findings.next_zone()
+            grey = cv2.cvtColor(frame.pixels, cv2.COLOR_RGB2GRAY)
+            advice, moving_s = self._gauge.read(grey, result), 0.0
+            if not frame.repeat:
+                if self._moved_s is not None and advice is not Advice.NO_CONTACT:
+                    moving_s = min(frame.time_s - self._moved_s, LONGEST_FRAME_S)
+                self._moved_s, self._jpeg = frame.time_s, compress(frame.pixels)
+            self.findings.add(Shot(result, self._jpeg, arrival.lost, advice, moving_s))
+            self._m_mode.add(grey, result, frozen=advice is Advice.FROZEN)
             self._newest = arrival, frame, result
+            self._on_shot(self.findings)
         self._pace.scored += len(results)
+
+    def _advice(self) -> Advice:
+        """The commonest of late, since words that flicker cannot be read."""
+        recent = self.findings.recent
+        late = takewhile(lambda s: recent[-1].time_s - s.time_s < ADVICE_S, reversed(recent))
+        return mode(shot.advice for shot in late)
 
     def _notice(self, result: FrameResult | None) -> str | None:
         if result is None:
@@ -122,3 +154,7 @@ class StreamScorer:
         if result.view is not View.LUNG:
             return f"Not assessable: {result.view.reason}"
         return "Picture frozen" if self.findings.is_frozen else None
+
+
+def _jpeg(picture: np.ndarray) -> bytes:
+    return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()

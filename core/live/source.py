@@ -2,15 +2,18 @@
 
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 
 import av
+import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from lungline.core.media.beam import Beam
 from lungline.core.media.frame import ASSUMED_FPS
 from lungline.core.store.clips import ClipRecord
 
+from .fields import Fields
 from .inbox import Arrival, Inbox
 
 # A step this many times the usual one means a lost frame. Cameras' clocks jitter by less.
@@ -54,9 +57,12 @@ class Source:
 class VideoSource(Source):
     """A camera or capture card. It tells of frames lost on the way only by its timestamps."""
 
+    pixel_aspect: float | None = None
+
     def __init__(self) -> None:
         super().__init__()
         self._reformatter = VideoReformatter()
+        self._fields = Fields()
         self._steps: deque[float] = deque(maxlen=STEPS_REMEMBERED)
         self._last_stamp: float | None = None
         self._time_s = 0.0
@@ -64,13 +70,11 @@ class VideoSource(Source):
     def receive(self, frame: av.VideoFrame) -> None:
         """Hand a frame over. Quick enough to call from an event loop."""
         lost = self._advance(frame.time)
-        self.inbox.put(
-            Arrival(
-                lambda: self._reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray(),
-                self._time_s,
-                lost,
-            )
-        )
+        self.inbox.put(Arrival(partial(self._pixels, frame), self._time_s, lost))
+
+    def _pixels(self, frame: av.VideoFrame) -> np.ndarray:
+        rgb = self._reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        return self._fields.whole(rgb, interlaced=frame.interlaced_frame, aspect=self.pixel_aspect)
 
     def _advance(self, stamp: float) -> int:
         """Move the clock on to a frame, and return how many are missing before it."""

@@ -1,52 +1,93 @@
-"""A source and its scorer, each on a thread, from Start to Stop."""
+"""A source, its scorer and its saving, each on a thread."""
 
 import logging
 import time
 from collections.abc import Callable
-from threading import Event, Thread
+from concurrent.futures import ThreadPoolExecutor
+from threading import RLock, Thread
+from typing import NamedTuple
 
+from lungline.core.clinical.zones import Zone
 from lungline.core.errors import LunglineError
 from lungline.core.inference.models import Models
 
 from .corners import ScreenCorners
 from .display import Display, Settings
+from .findings import Findings, why_partial
+from .guide import Guide, Move, Route
 from .inbox import Ending
-from .recorder import Recorder
+from .recording import Recording
 from .scorer import Pace, StreamScorer
 from .source import Source
+
+# Stores where the exam stands, and any recording in its zone. Returns that clip's id.
+Keep = Callable[[Route, Recording | None], str | None]
 
 # While frames are waiting, scoring them comes first and drawing slows to this interval.
 HURRIED_DRAW_S = 0.1
 _log = logging.getLogger(__name__)
 
 
+class SavedClip(NamedTuple):
+    id: str
+    zone: Zone | None
+
+
 class LiveStream:
-    """Runs once. Any thread may set `settings` and `corners`, which apply from the next frame.
+    """Runs once. Any thread may call it, and set `settings` and `corners`.
+
+    What it last showed can still be saved, and judged at other thresholds, after it has ended.
 
     Attributes:
         display: The newest picture and findings; None before the first frame.
         ending: Why the stream is over; None until its last display is out.
+        stored: The guide's route, as far as `keep` has stored it.
+        saved: The clips that `keep` has stored.
     """
 
-    def __init__(self, source: Source, models: Models, settings: Settings) -> None:
+    def __init__(
+        self,
+        source: Source,
+        models: Models,
+        settings: Settings,
+        keep: Keep | None = None,
+        route: Route | None = None,
+    ) -> None:
         self.source = source
         self.models = models
-        self.settings = settings
         self.corners: ScreenCorners | None = None
-        self.recorder = Recorder(simulated=source.simulated, replayed=source.replayed)
+        self.guide = Guide(self._store_later, route)
+        self.stored = self.guide.route
+        self.saved: list[SavedClip] = []
         self.display: Display | None = None
         self.ending: Ending | None = None
-        self._next_zone = Event()
+        self._settings, self._keep = settings, keep
+        self._scorer: StreamScorer | None = None
+        self._on_change: Callable[[], object] = lambda: None
+        self._lock = RLock()
+        self._saver = ThreadPoolExecutor(1, "saver")
+        self._failures = 0
         self._threads: list[Thread] = []
 
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        before, self._settings = self._settings, settings
+        if settings != before:
+            self._redraw_if_ended()
+
     def start(self, on_change: Callable[[], object] = lambda: None) -> None:
-        """`on_change` is called on the scorer's thread after each display, and at the end."""
+        """`on_change` is called, on any thread, after each display or save, and at the end."""
 
         def score() -> None:
-            self._guarded(lambda: self._score(on_change))
-            self.ending = self.source.inbox.ending
+            self._guarded(self._score)
+            self.ending = self.ending or self.source.inbox.ending
             on_change()
 
+        self._on_change = on_change
         self._threads = [
             Thread(target=self._guarded, args=(self.source.run,), name="live-source", daemon=True),
             Thread(target=score, name="live-scorer", daemon=True),
@@ -54,54 +95,118 @@ class LiveStream:
         for thread in self._threads:
             thread.start()
 
+    def capture(self, seen: Display | None) -> None:
+        """Save the stretch behind the display that the viewer saw, or say why not."""
+        with self._lock:
+            self.guide.capture(seen.shots if seen else (), seen.partial if seen else None)
+            self._redraw_if_ended()
+
     def next_zone(self) -> None:
-        """Clear the findings, as lifting the probe does."""
-        self._next_zone.set()
+        """Clear the findings and, in an exam, move on."""
+        self._steer(self.guide.skip)
+
+    def repeat_zone(self) -> None:
+        self._steer(self.guide.repeat)
+
+    def go_to(self, zone: Zone) -> None:
+        self._steer(lambda findings: self.guide.go_to(findings, zone))
 
     def stop(self) -> None:
         """Returns at once; the threads end, and release the device, within a frame or so."""
         self.source.inbox.close(Ending("Stopped."))
 
+    def finish_saving(self) -> None:
+        self._saver.submit(lambda: None).result()
+
     def join(self) -> None:
         for thread in self._threads:
             thread.join()
+        self.finish_saving()
 
-    def _guarded(self, work: Callable[[], None]) -> None:
+    def _steer(self, act: Callable[[Findings], None]) -> None:
+        with self._lock:
+            act(self._scorer.findings if self._scorer else Findings())
+            self._redraw_if_ended()
+
+    def _redraw_if_ended(self) -> None:
+        if self.ending:
+            self._draw()
+            self._on_change()
+
+    def _draw(self) -> None:
+        with self._lock:
+            if self._scorer:
+                self.display = self._scorer.display(self._settings, self.source.partial)
+
+    def _guarded(self, work: Callable[[], None]) -> Ending | None:
         try:
             work()
         except LunglineError as error:
-            self.source.inbox.close(Ending(str(error), failed=True))
+            failure = Ending(str(error), failed=True)
         except Exception:
             _log.exception("The live stream failed")
-            self.source.inbox.close(Ending("Live mode failed. Start it again.", failed=True))
+            failure = Ending("Live mode failed. Start it again.", failed=True)
+        else:
+            return None
+        self.source.inbox.close(failure)
+        return failure
 
-    def _score(self, on_change: Callable[[], object]) -> None:
+    def _score(self) -> None:
         source, inbox, pace = self.source, self.source.inbox, Pace()
-        patience, scorer, drawn_at = source.for_first_frame, None, 0.0
+        patience, drawn_at = source.for_first_frame, 0.0
         while arrival := inbox.take(patience.seconds):
             patience = source.for_next_frame
-            if scorer is None or scorer.corners != self.corners:
-                scorer = self._replace(scorer, pace)
-            if self._next_zone.is_set():
-                self._next_zone.clear()
-                scorer.findings.next_zone()
-            scorer.push(arrival)
+            with self._lock:
+                self._scorer_for(self.corners, pace).push(arrival)
             if not len(inbox) or time.monotonic() - drawn_at >= HURRIED_DRAW_S:
-                self.display = scorer.display(self.settings, source.partial)
+                self._draw()
                 drawn_at = time.monotonic()
-                on_change()
+                self._on_change()
         # Has no effect if the inbox was closed, rather than silent for too long.
         inbox.close(Ending(patience.message, failed=True))
-        if scorer is not None:
-            scorer.flush()
-            self.display = scorer.display(self.settings, source.partial)
+        with self._lock:
+            if self._scorer:
+                self._scorer.flush()
+            self._draw()
 
-    def _replace(self, scorer: StreamScorer | None, pace: Pace) -> StreamScorer:
+    def _scorer_for(self, corners: ScreenCorners | None, pace: Pace) -> StreamScorer:
         """Other corners make another picture, with its own beam, findings and recording."""
-        if scorer is not None:
-            scorer.flush()
-            self.recorder.clear()
-        beam, region = self.source.beam, self.source.region
-        return StreamScorer(
-            self.models, self.recorder, pace, corners=self.corners, beam=beam, region=region
-        )
+        source = self.source
+        if self._scorer is None or self._scorer.corners != corners:
+            if self._scorer:
+                self._scorer.flush()
+            self._scorer = StreamScorer(
+                self.models,
+                pace,
+                lambda findings: self.guide.follow(findings, self._settings.points, source.partial),
+                corners=corners,
+                beam=source.beam,
+                region=source.region,
+            )
+        return self._scorer
+
+    def _store_later(self, move: Move) -> None:
+        failures = self._failures
+
+        def store() -> None:
+            # The exam must not move on past a clip that was not saved.
+            if failures == self._failures and (failure := self._guarded(lambda: self._store(move))):
+                with self._lock:
+                    self._failures += 1
+                    self.guide.resume(self.stored)
+                    self.guide.automatic = False
+                    self.ending = Ending(f"Not saved. {failure.message}", failed=True)
+            self._on_change()
+
+        self._saver.submit(store)
+
+    def _store(self, move: Move) -> None:
+        source, recording = self.source, None
+        if move.shots:
+            partial = why_partial(move.shots, move.partial)
+            recording = Recording(
+                move.shots, self.models, partial, source.simulated, source.replayed
+            )
+        if self._keep and (clip_id := self._keep(move.route, recording)):
+            self.saved.append(SavedClip(clip_id, move.route.zone))
+        self.stored = move.route

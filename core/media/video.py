@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +19,7 @@ from .frame import resize
 _SMPTE_170M = 6  # FFmpeg's code for the matrix that OpenCV converts with
 _SRGB_TRANSFER = 13  # so that a colour-managed browser shows the greys that were written
 _BT_709_PRIMARIES = 1
+_TICK = Fraction(1, 10_000)
 
 
 def exact_rate(fps: float) -> Fraction:
@@ -38,6 +39,7 @@ def write_video(
     *,
     fast: bool = False,
     max_bits_per_s: int | None = None,
+    times_s: Sequence[float] | None = None,
 ) -> int:
     """Encode uint8 RGB frames as they come, frame i at i / fps seconds, and return their number.
 
@@ -47,12 +49,15 @@ def write_video(
     Args:
         fast: Several times faster, for a larger file that is quick to seek in.
         max_bits_per_s: Lower the quality where needed to stay under this rate.
+        times_s: Each frame's own time, if they are not evenly spaced. `fps` is then their mean.
     """
     if isinstance(path_or_buffer, str | os.PathLike):
         path = Path(path_or_buffer)
         try:
             with atomic_write(path) as temporary, temporary.open("wb") as file:
-                return write_video(frames_rgb, fps, file, fast=fast, max_bits_per_s=max_bits_per_s)
+                return write_video(
+                    frames_rgb, fps, file, fast=fast, max_bits_per_s=max_bits_per_s, times_s=times_s
+                )
         except OSError as error:
             raise MediaError(f"{path.name}: cannot be written ({error.strerror}).") from error
 
@@ -75,10 +80,12 @@ def write_video(
         encoder.colorspace, encoder.color_trc = _SMPTE_170M, _SRGB_TRANSFER
         encoder.color_primaries = _BT_709_PRIMARIES
         encoder.thread_type, encoder.thread_count = "FRAME", 2
+        if times_s:
+            encoder.time_base = _TICK
         for index, pixels in enumerate(itertools.chain([first], frames)):
             planes = cv2.cvtColor(_fit_inside(pixels, size), cv2.COLOR_RGB2YUV_I420)
             frame = av.VideoFrame.from_ndarray(np.asarray(planes, np.uint8), format="yuv420p")
-            frame.pts = index
+            frame.pts = round(times_s[index] / _TICK) if times_s else index
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return index + 1

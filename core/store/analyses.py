@@ -96,6 +96,12 @@ class Analyses:
             (models_key, message, clip_id),
         )
 
+    def keep(self, clip_id: str, models: Models, analysis: Analysis) -> None:
+        """Store the analysis that was made as the clip was recorded, in place of any other."""
+        thumbnail = make_thumbnail(self._clips.path(clip_id), analysis)
+        with claim(self._claims / clip_id, wait=True), self._database.write() as db:
+            insert_analysis(db, clip_id, models.key, analysis, thumbnail)
+
     def _unpack(self, analysis_id: int) -> Analysis | None:
         query = "SELECT data FROM analysis_data WHERE analysis_id = ?"
         data = self._database.value(query, (analysis_id,))

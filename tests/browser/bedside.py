@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 
 from lungline.core.inference.models import shipped_models
 from lungline.core.media.frame import resize
-from lungline.pages.components.live.messages import RATE_FROM_FRAMES
 from lungline.pages.components.server.gate import BROWSER_COOKIE
 from tests.browser.namespace import wait_until
 from tests.store.doors import door_at
@@ -22,12 +21,12 @@ def camera_flags(film):
     return ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={film}"]
 
 
-def load_film(film, frames, fps=25):
+def load_film(film, pictures, fps=25):
     """Chromium's fake camera plays this file in a loop, reading it anew each time it opens."""
     with film.open("wb") as file:
         file.write(b"YUV4MPEG2 W%d H%d F%d:1 Ip A1:1 C420jpeg\n" % (*CAMERA_SIZE, fps))
-        for frame in frames:
-            planes = cv2.cvtColor(resize(frame.pixels, CAMERA_SIZE), cv2.COLOR_RGB2YUV_I420)
+        for pixels in pictures:
+            planes = cv2.cvtColor(resize(pixels, CAMERA_SIZE), cv2.COLOR_RGB2YUV_I420)
             file.write(b"FRAME\n" + planes.tobytes())
 
 
@@ -100,11 +99,10 @@ def start_simulator(page):
     press(page, "Start")
 
 
-def save_last_seconds(page):
-    """The page reruns once when it learns the frame rate, and that can swallow a click."""
-    score_more(page, RATE_FROM_FRAMES - frames_scored(page))
-    settle(page)
-    page.get_by_role("button", name="Save the last").click()
+def save_clip(page, where="the library"):
+    score_more(page, 50 - frames_scored(page))
+    press(page, "Save clip")
+    expect(page.get_by_role("link", name=f"Saved to {where}")).to_be_visible()
 
 
 def frames_scored(page):

@@ -5,22 +5,27 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from lungline.core.clinical.zones import Protocol
+from lungline.core.inference.assessment import assess
+from lungline.core.inference.models import shipped_models
 from lungline.core.media.clip import open_clip
 from lungline.core.simulation.phantom import simulate
 from lungline.core.store.library import Library
 from tests.browser.bedside import (
     camera_flags,
     choose,
+    expect_glimpse,
     frames_scored,
     load_film,
     new_page,
     press,
-    save_last_seconds,
+    save_clip,
     score_more,
     settle,
     start_simulator,
 )
 from tests.browser.namespace import namespace, wait_until
+from tests.live.scanning import EIGHT, FPS, lift, likest, real_zone, with_lifts
 
 HEADLINE = ".finding[data-finding=b_lines] .words"
 NOTICE = ".live-notice"
@@ -40,7 +45,7 @@ def server(machine):
 @pytest.fixture(scope="module")
 def film(machine):
     path = machine.folder / "camera.y4m"
-    load_film(path, simulate().frames(), fps=20)
+    load_film(path, (frame.pixels for frame in simulate().frames()), fps=20)
     return path
 
 
@@ -53,9 +58,9 @@ def camera_browser(machine, playwright, chromium_path, film):
 def open_live(server, camera_browser):
     pages = []
 
-    def open_page(browser=camera_browser, url=server.url, **options):
+    def open_page(browser=camera_browser, url=server.url, query="", **options):
         pages.append(new_page(browser, **options))
-        pages[-1].goto(f"{url}/live")
+        pages[-1].goto(f"{url}/live{query}")
         settle(pages[-1])
         return pages[-1]
 
@@ -68,7 +73,7 @@ def test_real_clips_through_the_camera_get_the_right_finding(open_live, film, pu
     page = open_live()
     for name, finding in [("44_L1", "B-lines detected"), ("24_L1", "No B-lines detected")]:
         with open_clip(public_data / "blues" / f"patient_{name}.mp4") as clip:
-            load_film(film, clip.frames())
+            load_film(film, (frame.pixels for frame in clip.frames()))
         press(page, "Start")
         expect(page.get_by_role("button", name="Stop", exact=True)).to_be_visible()
         score_more(page, 75)
@@ -80,7 +85,7 @@ def test_real_clips_through_the_camera_get_the_right_finding(open_live, film, pu
 def test_a_webcam_on_a_frozen_screen_is_straightened_and_released_with_its_tab(
     open_live, server, film
 ):
-    load_film(film, [next(simulate().frames())] * 10)
+    load_film(film, [next(simulate().frames()).pixels] * 10)
     page = open_live()
     press(page, "Start")
     expect(page.locator(NOTICE)).to_have_text("Picture frozen")
@@ -97,6 +102,11 @@ def test_a_webcam_on_a_frozen_screen_is_straightened_and_released_with_its_tab(
     expect(picture).to_have_attribute("width", re.compile(r"^1(79|80|81)$"))
     press(page, "Show whole picture")
     expect(picture).to_have_attribute("width", "360")
+    page.get_by_role("button", name="Mark screen corners").press("Enter")
+    for inward in ("Right", "Left", "Left", "Right"):
+        for key in [f"Arrow{inward}"] * 5 + ["Enter"]:
+            page.keyboard.press(key)
+    expect(picture).to_have_attribute("width", "216")
 
     assert server.addresses("udp")
     streaming = server.thread_count()
@@ -105,7 +115,7 @@ def test_a_webcam_on_a_frozen_screen_is_straightened_and_released_with_its_tab(
     wait_until(lambda: server.thread_count() <= streaming - 3, "the stream's threads have ended")
 
 
-def test_thresholds_apply_while_streaming_and_the_last_seconds_can_be_saved(open_live, server):
+def test_thresholds_apply_while_streaming_and_a_clip_can_be_saved(open_live, server):
     page = open_live()
     start_simulator(page)
     expect(page.locator(HEADLINE)).to_have_text("B-lines detected")
@@ -118,17 +128,17 @@ def test_thresholds_apply_while_streaming_and_the_last_seconds_can_be_saved(open
     assert frames_scored(page) >= before
 
     library = Library.open(server.home)
-    assert not library.clips.all()
-    save_last_seconds(page)
-    expect(page.get_by_role("link", name="Saved as Live")).to_be_visible()
+    library.clips.delete(library.clips.titles())
+    save_clip(page)
     (saved,) = library.clips.all()
     assert saved.simulated
 
     press(page, "Stop")
     choose(page, "Source", "Library clip")
+    expect(page.locator(NOTICE)).to_contain_text("replay the clip")
     press(page, "Start")
-    save_last_seconds(page)
-    wait_until(lambda: len(library.clips.all()) == 2, "the replay is saved too")
+    save_clip(page)
+    assert [clip.origin for clip in library.clips.all()] == [None, saved.id]
     press(page, "Stop")
     page.get_by_text("Loop", exact=True).click()
     expect(page.get_by_role("checkbox", name="Loop")).not_to_be_checked()
@@ -137,6 +147,81 @@ def test_thresholds_apply_while_streaming_and_the_last_seconds_can_be_saved(open
     assert frames_scored(page) > 0
     # The library has gained a newer clip, and the menu has stayed on the chosen one.
     expect(page.get_by_role("combobox", name="Clip")).to_have_value(saved.name)
+
+
+def zone(page, code):
+    return page.locator(f".live-chest [data-act={code}]")
+
+
+def test_a_whole_exam_needs_one_press(open_live, server, film, public_data):
+    zones = [real_zone(public_data, name, 6) for name in EIGHT]
+    load_film(film, lift(zones[0], 5) + with_lifts(zones), FPS)
+    page = open_live()
+    page.get_by_role("textbox", name="New patient").fill("Bed 1")
+    press(page, "Start")
+    for each in Protocol.EIGHT.zones:
+        expect(zone(page, each.code)).to_have_attribute("data-state", "filled")
+    expect(page).to_have_url(re.compile(r"/exam\?exam="))
+
+    library = Library.open(server.home)
+    (exam,) = (exam for exam in library.exams.all() if exam.patient == "Bed 1")
+    saved = [library.clip_path(clip) for own in exam.clips.values() for clip in own]
+    assert [likest(path, zones) for path in saved] == list(range(8))
+    assert not exam.readings
+
+
+def test_what_is_saved_is_what_was_seen_and_is_that_patients(open_live, server, film, public_data):
+    moving, library = real_zone(public_data, EIGHT[0], 8), Library.open(server.home)
+    load_film(film, moving + moving[-1:] * 60 * FPS, FPS)
+    first, second = (library.exams.create(name, Protocol.BLUE) for name in ("Bed A", "Bed B"))
+    page = open_live(query=f"?exam={first.id}")
+    patient, picture = page.locator(".live-patient"), page.locator(".live-picture")
+    expect(patient).to_have_text("Bed A")
+    page.get_by_label("Capture by itself").uncheck()
+    press(page, "Start")
+    expect(page.locator(NOTICE)).to_have_text("Picture frozen")
+    score_more(page, 7 * FPS)
+    expect(page.locator(HEADLINE)).to_have_text("B-lines detected")
+    message = page.locator(".finding[data-finding=b_lines] .message").inner_text()
+    with expect_glimpse(page.locator(".live-advice"), "saved already"):
+        page.keyboard.press("Space")
+        page.keyboard.press("Space")
+    expect(zone(page, "R1")).to_have_attribute("data-state", "filled")
+    ((clip_id,),) = library.exams.get(first.id).clips.values()
+    models = shipped_models()
+    points = {finding: models.default_point(finding) for finding in models.findings}
+    assert assess(library.analysis(clip_id, models), points).b_lines.message in message
+
+    press(page, "Stop")
+    settle(page)
+    page.get_by_role("slider", name="Frame threshold").first.press("End")
+    expect(page.locator(HEADLINE)).to_have_text("No B-lines detected")
+    page.keyboard.press("s")
+    expect(zone(page, "R2")).to_have_attribute("aria-current", "true")
+    page.keyboard.down("Space")
+    expect(page.locator(".live-advice")).to_have_text("Let go to skip")
+    page.keyboard.up("Space")
+    expect(zone(page, "R2")).to_have_attribute("data-state", "skipped")
+    choose(page, "Source", "Simulator")
+    expect(picture).to_be_hidden()
+    expect(page.locator(HEADLINE)).to_have_text("B-lines")
+
+    page.reload()
+    expect(patient).to_have_text("Bed A")
+    expect(zone(page, "R1")).to_have_attribute("data-state", "filled")
+    expect(zone(page, "R3")).to_have_attribute("aria-current", "true")
+    start_simulator(page)
+    expect(picture).to_be_visible()
+    page.get_by_test_id("stTopNavLink").filter(has_text="Live").click()
+    expect(patient).to_have_text("No patient")
+    expect(picture).to_be_hidden()
+
+    page.get_by_test_id("stTopNavLink").filter(has_text="Exam").click()
+    page.get_by_role("button", name="Scan R1 live").first.click()
+    expect(patient).to_have_text("Bed B")
+    expect(picture).to_be_hidden()
+    expect(page.get_by_role("button", name="Save clip")).to_be_disabled()
+    assert not library.exams.get(second.id).clips
 
 
 def test_leaving_the_page_ends_the_stream(open_live):

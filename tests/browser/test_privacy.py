@@ -17,7 +17,7 @@ from tests.browser.bedside import (
     load_film,
     new_page,
     press,
-    save_last_seconds,
+    save_clip,
     settle,
 )
 from tests.browser.namespace import LUNGLINE, namespace, wait_until
@@ -53,7 +53,7 @@ def files(machine):
     write_video((frame.pixels[:, ::-1].copy() for frame in frames), 20, folder / "other.mp4")
     (folder / f"{NAME} damaged.mp4").write_bytes(b"\0\0\0\x18ftypmp42" + bytes(100))
     (folder / "labels.csv").write_text(f"file,b_lines\n{NAME}.mp4,1\nother.mp4,0\n")
-    load_film(folder / "camera.y4m", frames, fps=20)
+    load_film(folder / "camera.y4m", (frame.pixels for frame in frames), fps=20)
     return folder
 
 
@@ -116,8 +116,7 @@ def test_no_page_reaches_outside(machine, watched_page, files, env):
             settle(page)
         expect(page.get_by_test_id("stException")).to_have_count(0)
     press(page, "Start")
-    save_last_seconds(page)
-    expect(page.get_by_role("link", name="Saved as")).to_be_visible()
+    save_clip(page)
     press(page, "Stop")
     server.stop()
 

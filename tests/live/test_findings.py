@@ -8,6 +8,8 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.views import View
 from lungline.core.live.findings import HOLD_S, RECENT_S, Findings
+from lungline.core.live.quality import Advice
+from lungline.core.live.recording import Shot
 from tests.findings import MODELLED
 
 FPS = 20
@@ -19,15 +21,21 @@ class Scan:
     def __init__(self):
         self.findings, self.results = Findings(), []
 
-    def show(self, p, frames=1, *, repeat=False, lost=0):
+    def show(self, p, frames=1, *, repeat=False, lost=0, advice=None):
+        advice = advice or (Advice.NO_CONTACT if p is AIR else Advice.GOOD)
+        moving_s = 0 if repeat or advice is Advice.NO_CONTACT else 1 / FPS
         for _ in range(frames):
             number, view = len(self.results), View.NO_CONTACT if p is AIR else View.LUNG
             result = FrameResult(
                 number, number / FPS, repeat, lost > 0, None, view, dict.fromkeys(MODELLED, p or 1)
             )
             self.results.append(result)
-            self.findings.add(result, lost)
+            self.findings.add(Shot(result, b"", lost, advice, moving_s))
+            self.added()
         return self
+
+    def added(self):
+        pass
 
     def read(self, finding=Finding.B_LINES, point=POINT):
         return self.findings.read({finding: point})[finding]

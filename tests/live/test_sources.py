@@ -1,5 +1,7 @@
+import errno
 import os
 import threading
+from contextlib import nullcontext
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -8,6 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
+from lungline.core.errors import LunglineError
 from lungline.core.live.camera import BrowserCamera
 from lungline.core.live.devices import CaptureDevice, Device, list_devices
 from lungline.core.live.inbox import Inbox
@@ -17,6 +20,7 @@ from lungline.core.live.stream import LiveStream
 from lungline.core.media.frame import Frame
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
+from tests.media.making import write_clip
 
 
 def video_frame(stamp_ms):
@@ -107,6 +111,63 @@ def test_stopping_releases_the_device_and_the_threads(card, models, settings):
     assert released.wait(60)
     assert not stream.ending.failed
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("live-")]
+
+
+class Temperamental:
+    """A real file behind the ways of FFmpeg's devices: AVFoundation's EAGAIN before each frame,
+    V4L2's empty packet and a card's damaged JPEG."""
+
+    def __init__(self, container):
+        self.container, self.streams, self.flags, self.reads = container, container.streams, 0, 0
+
+    def demux(self, video):
+        self.reads += 1
+        if self.reads % 2:
+            raise av.error.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+        packet = next(self.container.demux(video=video))
+        if self.reads in (20, 30):
+            spoilt = av.Packet(0 if self.reads == 20 else 99)
+            spoilt.pts, spoilt.time_base = packet.pts, packet.time_base
+            packet = spoilt
+        yield packet
+
+
+def test_a_device_that_is_not_ready_or_spoils_a_frame_is_not_unplugged(tmp_path, phantom):
+    pictures = [frame.pixels for frame in phantom[:20]]
+    path = write_clip(tmp_path / "card.avi", pictures, "mjpeg", pix_fmt="yuvj420p")
+    card = CaptureDevice(Device("Test card", str(path), "avi"))
+    card.inbox = Inbox(max_wait_s=np.inf)
+    with av.open(path) as container:
+        card._open = lambda: nullcontext(Temperamental(container))
+        with pytest.raises(LunglineError, match="plugged in"):
+            card.run()
+    arrivals = list(iter(lambda: card.inbox.take(0), None))
+    assert (len(arrivals), sum(arrival.lost for arrival in arrivals)) == (18, 2)
+    assert np.abs(arrivals[-1].pixels().astype(int) - pictures[-1]).mean() < 4
+
+
+def picture_from(pixels):
+    camera, frame = BrowserCamera(), av.VideoFrame.from_ndarray(pixels)
+    frame.pts, frame.time_base = 0, Fraction(1, 25)
+    camera.receive(frame)
+    return camera.inbox.take(0).pixels()
+
+
+@pytest.mark.parametrize("size", [(720, 576), (720, 480), (640, 480), (1920, 1080)])
+def test_interlacing_and_oblong_pixels_are_undone_though_nothing_marks_them(phantom, size):
+    whole, later = (cv2.resize(frame.pixels, size) for frame in phantom[10:12])
+    woven = whole.copy()
+    woven[1::2] = later[1::2]
+    shown = picture_from(woven)
+    assert shown.shape[1] / shown.shape[0] == (16 / 9 if size[1] > 576 else 4 / 3)
+    first, second = (np.abs(shown.astype(int) - picture_from(p)).mean() for p in (whole, later))
+    assert first < second / 1.5
+
+
+def test_a_whole_picture_is_left_alone(phantom):
+    noise = np.random.default_rng(0).integers(256, size=(360, 640, 3), dtype=np.uint8)
+    for pixels in (phantom[0].pixels, noise, noise[:4, :4].copy()):
+        np.testing.assert_array_equal(picture_from(pixels), pixels)
 
 
 def test_two_cards_of_one_make_get_a_label_each(monkeypatch):

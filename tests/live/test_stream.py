@@ -9,26 +9,25 @@ from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.errors import LunglineError
 from lungline.core.inference.analyser import analyse_clip
 from lungline.core.inference.analysis import FrameResult
 from lungline.core.inference.views import View
 from lungline.core.live.corners import ScreenCorners
 from lungline.core.live.display import Settings, annotate
 from lungline.core.live.findings import LiveFinding
-from lungline.core.live.inbox import Arrival, Ending, Inbox
-from lungline.core.live.recorder import MAX_SECONDS, Recorder
+from lungline.core.live.inbox import Arrival, Inbox
+from lungline.core.live.recording import Recording
 from lungline.core.live.replay import replay_clip
 from lungline.core.live.scorer import Pace, StreamScorer
 from lungline.core.live.source import Source
 from lungline.core.live.stream import LiveStream
 from lungline.core.media.beam import Beam
 from lungline.core.media.clip import open_clip
-from lungline.core.media.frame import Frame
 from lungline.core.media.video import write_video
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.library import Library
+from tests.live.scanning import queued, run
 from tests.media.making import write_clip
 from tests.store.made import still
 
@@ -36,7 +35,7 @@ B_LINES = Finding.B_LINES
 
 
 def score(models, pictures, fps=20, lost=()):
-    scorer = StreamScorer(models, Recorder(), Pace())
+    scorer = StreamScorer(models, Pace())
     for number, pixels in enumerate(pictures):
         scorer.push(Arrival(pixels.view, number / fps, lost=int(number in lost)))
     scorer.flush()
@@ -45,21 +44,6 @@ def score(models, pictures, fps=20, lost=()):
 
 def pictures_of(frames):
     return [frame.pixels for frame in frames]
-
-
-def run(stream, on_change=lambda: None):
-    stream.start(on_change)
-    stream.join()
-    return stream
-
-
-def queued(pictures):
-    source = Source()
-    source.inbox = Inbox(max_wait_s=np.inf)
-    for number, pixels in enumerate(pictures):
-        source.inbox.put(Arrival(pixels.view, number / 20))
-    source.inbox.close(Ending("Done."))
-    return source
 
 
 def assert_replay_equals_review(path, models, settings):
@@ -119,7 +103,8 @@ def test_dropped_frames_are_counted_and_break_the_run(phantom, models):
 def test_the_beam_is_found_again_after_a_change_of_resolution_and_of_probe(phantom, models):
     halved = [cv2.resize(pixels, None, fx=0.5, fy=0.5) for pixels in pictures_of(phantom[:25])]
     linear = pictures_of(simulate(Scene(probe="linear", depth_cm=6, duration_s=1.5)).frames())
-    results = score(models, [*halved, *pictures_of(phantom[:25]), *linear]).findings.recent
+    shots = score(models, [*halved, *pictures_of(phantom[:25]), *linear]).findings.recent
+    results = [shot.result for shot in shots]
     assert results[49].beam.size[0] == 2 * results[24].beam.size[0]
     assert (results[49].beam.kind, results[-1].beam.kind) == ("convex", "linear")
 
@@ -181,46 +166,41 @@ def test_boxes_go_on_the_positive_frames_of_a_positive_stream(p, video_is_positi
     assert drawn.any() == boxed
 
 
-def test_only_saving_puts_anything_on_disk(phantom, models, settings, private_home):
-    source = queued(pictures_of(phantom))
-    source.simulated = True
-    stream = run(LiveStream(source, models, settings))
-    assert not list(private_home.iterdir())
-
-    library = Library.open()
-    clip_id = stream.recorder.save(library, seconds=2)
+def test_a_saved_clip_holds_the_pictures_with_no_overlay(phantom, models):
+    library, shots = Library.open(), score(models, pictures_of(phantom[:24])).findings.stretch
+    clip_id = Recording(shots, models, simulated=True).save(library)
     assert library.clips.get(clip_id).simulated
     with open_clip(library.clip_path(clip_id)) as clip:
         saved = np.array(pictures_of(clip.frames()), int)
-        assert clip.info.fps == 20
-    assert np.abs(saved - pictures_of(phantom[-40:])).mean() < 2
+        assert clip.info.fps == pytest.approx(20, rel=0.01)
+    assert np.abs(saved - pictures_of(phantom[:24])).mean() < 2
 
 
-def test_a_replay_of_a_saved_replay_still_knows_its_patient_and_origin(phantom):
-    library = Library.open()
+def test_a_replay_of_a_saved_replay_still_knows_its_patient_and_origin(phantom, models):
+    library, shots = Library.open(), score(models, pictures_of(phantom[:4])).findings.stretch
     clip = first = library.add_file(still(), "a.png", patient="P1")
     for count in (4, 3):
-        recorder = Recorder(replayed=clip)
-        for frame in phantom[:count]:
-            recorder.add(frame)
-        clip = library.clips.get(recorder.save(library, 5))
+        clip = library.clips.get(Recording(shots[:count], models, replayed=clip).save(library))
         assert (clip.patient, clip.origin) == ("P1", first.id)
 
 
 def test_a_saved_clip_does_not_join_runs_across_dropped_frames(phantom, models):
-    recorder, library = Recorder(), Library.open()
-    for frame in phantom[:12]:
-        recorder.add(replace(frame, after_gap=frame.index == 6))
-    trace = library.analysis(recorder.save(library, 5), models).trace(B_LINES)
-    assert call(B_LINES, trace, OperatingPoint(0, 4)).positive
-    assert not call(B_LINES, trace, OperatingPoint(0, 7)).positive
+    library, scorer = Library.open(), score(models, pictures_of(phantom[:12]), lost={6})
+    clip_id = Recording(scorer.findings.stretch, models).save(library)
+    stored, afresh = library.analysis(clip_id, models), analyse_clip(library.clip_path(clip_id))
+    assert len(stored) == len(afresh)
+    for trace in (stored.trace(B_LINES), afresh.trace(B_LINES)):
+        assert call(B_LINES, trace, OperatingPoint(0, 4)).positive
+        assert not call(B_LINES, trace, OperatingPoint(0, 7)).positive
 
 
-def test_the_recorder_forgets_what_is_older_than_its_limit():
-    recorder, library = Recorder(), Library.open()
-    with pytest.raises(LunglineError, match="nothing to save"):
-        recorder.save(library, 5)
-    for number in range(500):
-        recorder.add(Frame(number, number / 5, np.full((32, 32, 3), number % 255, np.uint8)))
-    with open_clip(library.clip_path(recorder.save(library, 1000))) as clip:
-        assert clip.info.frame_count == 5 * MAX_SECONDS
+def test_m_mode_crosses_the_pleura_and_shows_whether_the_lung_slides(models):
+    def sand(sliding):
+        clip = simulate(Scene(b_lines=0, sliding=sliding, duration_s=1.5))
+        display = score(models, pictures_of(clip.frames())).display(Settings({}))
+        strip = cv2.imdecode(np.frombuffer(display.m_mode, np.uint8), 0)[:, -60:].astype(float)
+        pleura = int(strip.mean(axis=1).argmax())
+        assert 0.3 < pleura / len(strip) < 0.6
+        return strip[pleura + 8 :].std(axis=1).mean()
+
+    assert sand(sliding=True) > 2 * sand(sliding=False)

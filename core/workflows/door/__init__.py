@@ -26,6 +26,7 @@ from .exams import ExamAccess
 from .intake import IntakeAccess
 from .jobs import JobAccess
 from .labels import LabelAccess
+from .live import LiveAccess
 from .me import Me
 from .models import ModelAccess
 from .pacs import PacsAccess
@@ -61,6 +62,7 @@ class Door:
         self.labels = LabelAccess(own, actor)
         self.patients = PatientAccess(own, actor)
         self.exams = ExamAccess(own, actor)
+        self.live = LiveAccess(own, actor)
         self.worklist = WorklistAccess(own, actor)
         self.presets = PresetAccess(own, actor)
         self.models = ModelAccess(own, actor)

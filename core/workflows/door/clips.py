@@ -21,7 +21,7 @@ from .access import Access, Act, operation
 from .actor import code_name
 
 if TYPE_CHECKING:
-    from lungline.core.live.recorder import Recorder
+    from lungline.core.live.recording import Recording
     from lungline.core.live.source import Source
 
 _NO_NAME = "Unnamed reader"
@@ -121,9 +121,9 @@ class ClipAccess(Access):
         )
 
     @operation(Act.CHANGE)
-    def save_recording(self, recorder: "Recorder", seconds: float) -> ClipRecord:
-        """Keep the end of a live stream. Its answers were on the screen as it was recorded."""
-        clip_id = recorder.save(self._library, seconds)
+    def save_recording(self, recording: "Recording") -> ClipRecord:
+        """Keep a stretch of a live stream. Its answers were on the screen as it was recorded."""
+        clip_id = recording.save(self._library)
         self._actor.has_seen([clip_id])
         return self.get(clip_id)
 

@@ -1,75 +1,93 @@
-"""Saving from live mode straight into an exam's zones, one after another."""
+"""Going from an exam to live mode, and back.
+
+The exam being scanned is in the Live page's address and nowhere else. So a reload keeps it, and
+opening Live from the menu starts with no patient.
+"""
 
 from typing import NamedTuple
 
 import streamlit as st
 
 from lungline.core.clinical.exam import Exam
-from lungline.core.clinical.zones import Zone
+from lungline.core.clinical.names import LONGEST_NAME
+from lungline.core.clinical.zones import Protocol, Zone
+from lungline.pages.components.common.page import errors_as_messages
 from lungline.pages.components.common.resources import door
 
-from .toolbar import exam_titles
-
-_EXAM = "live_exam"
-_LIBRARY_ONLY = ""
+_KNOWN, _NEW, _PROTOCOL = "live_patient", "live_new_patient", "live_protocol"
 
 
-class Target(NamedTuple):
-    exam: Exam
-    zone: Zone
+class PlannedExam(NamedTuple):
+    """What the menus say. The exam is made when Start is pressed."""
+
+    patient: str
+    protocol: Protocol
 
 
 def scan_button(exam: Exam, zone: Zone | None) -> None:
     if st.button(f"Scan {zone.code} live" if zone else "Scan live", icon=":material/videocam:"):
-        st.session_state[_EXAM] = exam.id
-        _aim(exam, zone)
-        st.switch_page("pages/live.py")
+        with errors_as_messages():
+            if zone:
+                door().live.set_route(exam.id, door().live.route(exam.id).at(zone))
+            st.switch_page("pages/live.py", query_params={"exam": exam.id})
 
 
-def chosen_target() -> Target | None:
-    """The zone that the menus show, if any."""
-    if not st.session_state.get(_EXAM):
-        return None
-    exam = door().exams.get(st.session_state[_EXAM], with_readings=False)
-    return Target(exam, exam.protocol.zone(st.session_state[_zone_key(exam)]))
+def open_worksheet(exam_id: str) -> None:
+    st.switch_page("pages/exam.py", query_params={"exam": exam_id})
 
 
-def aim_past(filled: Target) -> None:
-    exam, zone = filled
-    _aim(exam, exam.next_zone(zone, exam.empty) or zone)
+def addressed_exam() -> Exam | None:
+    if exam_id := st.query_params.get("exam"):
+        return door().exams.get(exam_id, with_readings=False)
+    return None
 
 
-def target_menus() -> None:
-    """Nothing goes to an exam until someone has chosen that exam."""
-    exams = {exam.id: exam for exam in door().exams.all()}
-    if st.session_state.get(_EXAM) not in exams:
-        st.session_state[_EXAM] = _LIBRARY_ONLY
-    if not exams:
+def planned_exam() -> PlannedExam | None:
+    state = st.session_state
+    patient = state.get(_KNOWN) or state.get(_NEW, "").strip()
+    return PlannedExam(patient, Protocol(state.get(_PROTOCOL, Protocol.EIGHT))) if patient else None
+
+
+def begin(planned: PlannedExam) -> None:
+    st.query_params["exam"] = door().exams.create(*planned, None)
+
+
+def patient_menus(exam: Exam | None, *, running: bool) -> None:
+    if exam:
+        with st.container(horizontal=True, gap="xsmall"):
+            if st.button("Worksheet", icon=":material/assignment:"):
+                open_worksheet(exam.id)
+            st.button("Another patient", on_click=st.query_params.clear, disabled=running)
         return
-    titles = {_LIBRARY_ONLY: "The library only"} | exam_titles(list(exams.values()))
-    chosen = st.selectbox(
-        "Save to", list(titles), format_func=titles.__getitem__, key=_EXAM, persist_state="session"
-    )
-    if (exam := exams.get(chosen)) is None:
-        return
-    if _zone_key(exam) not in st.session_state:
-        _aim(exam, exam.next_zone(None, exam.empty))
-    zones = {zone.code: zone for zone in exam.protocol.zones}
-    code = st.selectbox(
-        "Zone",
-        list(zones),
-        format_func=lambda each: str(zones[each]),
+    known = {label: patient.description for label, patient in door().patients.all().items()}
+    if not known or not st.selectbox(
+        "Patient",
+        list(known),
+        format_func=known.__getitem__,
+        index=None,
+        placeholder="No patient",
+        key=_KNOWN,
+        disabled=running,
+    ):
+        st.text_input(
+            "New patient's ID or name", max_chars=LONGEST_NAME, key=_NEW, disabled=running
+        )
+    st.segmented_control(
+        "Protocol",
+        [each.value for each in Protocol],
+        default=Protocol.EIGHT.value,
+        format_func=lambda each: Protocol(each).label,
+        required=True,
         label_visibility="collapsed",
-        key=_zone_key(exam),
-        persist_state="session",
+        key=_PROTOCOL,
+        disabled=running,
     )
-    if zones[code] in exam.clips:
-        st.caption(f":yellow[Saving replaces the clip in {code}, which stays in the library.]")
 
 
-def _aim(exam: Exam, zone: Zone | None) -> None:
-    st.session_state[_zone_key(exam)] = (zone or exam.protocol.zones[0]).code
-
-
-def _zone_key(exam: Exam) -> str:
-    return f"live_zone_{exam.id}"
+def patient_name(exam: Exam | None, planned: PlannedExam | None) -> str:
+    if exam:
+        return exam.person.description or "Patient with no ID"
+    if planned is None:
+        return "No patient"
+    known = door().patients.all().get(planned.patient)
+    return known.description if known else planned.patient

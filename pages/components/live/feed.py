@@ -1,8 +1,8 @@
 """The socket that carries one stream's pictures and findings to the one browser that started it.
 
-A stream runs for exactly as long as its socket is open, so Stop, another page, a closed tab and a
-lost connection all end it in the same way. The browser asks for each display when it has drawn the
-last, so a slow one skips displays instead of falling behind.
+A stream never outlasts its socket, so another page, another patient, a closed tab and a lost
+connection all end it in the same way. The browser asks for each display when it has drawn the last.
+So a slow one skips displays instead of falling behind, and the server knows which one it shows.
 """
 
 import asyncio
@@ -44,27 +44,37 @@ async def _serve(socket: WebSocket) -> None:
     await socket.accept()
     loop, wanted, changed = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
 
+    sent = seen = None
+
     async def send() -> None:
+        nonlocal sent
         with suppress(WebSocketDisconnect):
             while True:
                 await wanted.wait()
                 await changed.wait()
                 wanted.clear()
                 changed.clear()
-                await socket.send_bytes(encode(stream))
+                message, sent = encode(stream)
+                await socket.send_bytes(message)
 
     def notify() -> None:
         with suppress(RuntimeError):  # the server has shut down
             loop.call_soon_threadsafe(changed.set)
 
     sender = asyncio.create_task(send())
-    stream.start(notify)
     try:
+        # The viewer's choices come first, since they apply from the first frame.
+        obey(stream, await socket.receive_json(), None)
+        stream.start(notify)
         async for request in socket.iter_json():
-            if refusal := obey(stream, request):
-                await socket.send_json({"refusal": refusal})
             if request.get("more"):
+                seen = sent
                 wanted.set()
+            # On a thread, since it may have to wait for the frame that is being scored.
+            elif refusal := await asyncio.to_thread(obey, stream, request, seen):
+                await socket.send_json({"refusal": refusal, "corners": "corners" in request})
+    except WebSocketDisconnect:
+        pass
     finally:
         stream.stop()
         sender.cancel()

@@ -5,11 +5,18 @@ from pathlib import Path
 
 import streamlit as st
 
+from lungline.core.clinical.exam import Exam
 from lungline.core.clinical.findings import Finding
 from lungline.core.live.findings import RECENT_S
 from lungline.core.reports import colours
+from lungline.core.reports.exam.chest import HEIGHT, WIDTH, ZoneShape, chest_views
 from lungline.pages.components.common.trace import COLOURS
 from lungline.pages.components.common.web import sources_in
+from lungline.pages.components.exam.from_live import patient_name
+
+from .messages import route_state
+from .session import Subject
+from .sources import Choice
 
 KEY = "live_monitor"
 _WEB = Path(__file__).parent / "web"
@@ -21,27 +28,37 @@ def requested_run() -> str | None:
     return run
 
 
+def has_finished(exam: Exam) -> bool:
+    """Whether the guide has been round this exam, and its clips are stored."""
+    return bool(st.session_state.get(KEY, {}).get("finished") == exam.id)
+
+
 def monitor(
-    findings: Iterable[Finding],
-    *,
-    feed: str | None,
-    hint: str,
-    can_start: bool,
-    browser_camera: bool,
-    can_straighten: bool,
+    findings: Iterable[Finding], subject: Subject, choice: Choice, feed: str | None
 ) -> None:
-    """Show the stream at `feed`. `hint` fills the empty picture, or says why it cannot start."""
+    """Show the stream at `feed`."""
+    exam, planned, route = subject.exam, subject.planned, subject.route
+    protocol = exam.protocol if exam else planned.protocol if planned else None
+    views = [
+        vars(view) | {"zones": [_zone(shape) for shape in view.zones]}
+        for view in (chest_views(protocol) if protocol else ())
+        if view.zones
+    ]
     # The cards are styled by page.css, like those on every other page.
     st.components.v2.component(KEY, isolate_styles=False, **sources_in(_WEB, "monitor"))(
         key=KEY,
         data={
             "feed": feed,
-            "hint": hint,
-            "canStart": can_start,
-            "browserCamera": browser_camera,
-            "canStraighten": can_straighten,
+            "patient": patient_name(exam, planned),
+            "exam": exam and exam.id,
+            "chest": {"size": (WIDTH, HEIGHT), "views": views},
+            "route": route_state(route),
+            "hint": choice.hint,
+            "canStart": choice.open is not None,
+            "browserCamera": choice.browser_camera,
+            "canStraighten": choice.can_straighten,
             "seconds": RECENT_S,
-            "colours": {**COLOURS, "flag": colours.UNCERTAIN},
+            "colours": {**COLOURS, "flag": colours.UNCERTAIN, "pleura": colours.PLEURA},
             "findings": [
                 {"name": f, "label": f.label, "run": f.rule.tally_label, "colour": f.colour}
                 for f in findings
@@ -49,4 +66,9 @@ def monitor(
         },
         on_run_change=lambda: None,
         on_rated_change=lambda: None,
+        on_finished_change=lambda: None,
     )
+
+
+def _zone(shape: ZoneShape) -> dict[str, object]:
+    return vars(shape) | {"zone": shape.zone.code, "label": str(shape.zone)}

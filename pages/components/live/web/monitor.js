@@ -5,7 +5,7 @@ import { unpack } from "../../common/script/message.js";
 import { TimeAxis, drawTrace } from "../../common/script/trace.js";
 
 const STALE_MS = 1500;
-const CORNERS = 4;
+const REFUSAL_MS = 2500;
 const monitors = new WeakMap();
 
 function setText(element, text) {
@@ -20,15 +20,33 @@ class Monitor {
     this.part = part;
     this.running = false;
     this.socket = this.feed = null;
-    this.corners = this.clicks = null;
     this.panels = [];
     this.cameras = new Cameras(part("cameras"), (message) => this.stop(message, true));
+    this.marker = new CornerMarker(part("picture"), () => {
+      this.send({ corners: this.marker.corners });
+      if (this.marker.marks) this.say(MARKING);
+      this.showControls();
+    });
+    this.pedal = new Pedal({
+      before: (event) => this.marker.press(event),
+      onAct: (act) => {
+        if (this.socket) this.send({ act });
+        else if (act === "capture" && !this.running) part("start").click();
+      },
+      onHold: (words) => this.interject(this.socket && words),
+    });
 
     part("start").onclick = () => (this.running ? this.stop("Stopped.") : this.start());
-    part("cameras").onchange = () => this.running && this.stop("Press Start to use this camera.");
-    part("zone").onclick = () => this.send({ nextZone: true });
-    part("corners").onclick = () => this.toggleCorners();
-    part("picture").onclick = (event) => this.markCorner(event);
+    part("cameras").onchange = () => this.stop("Press Start to use this camera.");
+    part("corners").onclick = () => this.marker.toggle();
+    part("automatic").onchange = ({ target }) => {
+      this.send({ automatic: target.checked });
+      if (!target.matches(":focus-visible")) target.blur();
+    };
+    root.onclick = ({ target }) => {
+      const act = target.closest("[data-act]")?.dataset.act;
+      if (act) this.send({ act });
+    };
     this.resizes = new ResizeObserver(() => this.drawTraces());
     this.resizes.observe(root);
   }
@@ -37,20 +55,28 @@ class Monitor {
     const before = this.data;
     this.data = data;
     this.setState = setStateValue;
+    this.marker.source = data.hint;
     if (JSON.stringify(before?.findings) !== JSON.stringify(data.findings)) this.buildPanels();
-    if (before?.hint !== data.hint) {
-      if (this.running && !data.canStart) this.stop("");
-      this.corners = null;
+    // The server withdraws the feed when the patient or the source is another. Its picture goes too.
+    if (before?.hint !== data.hint || (this.socket && !data.feed)) {
+      if (this.running && !data.feed) this.stop("");
+      this.disconnect();
       this.clear();
       const insecure = data.browserCamera && !isSecureContext;
       this.say(insecure ? INSECURE : data.hint, insecure || !data.canStart);
     }
     if (this.running && data.feed && data.feed !== this.feed) this.connect(data.feed);
+    if (!this.running && before?.patient !== data.patient && !this.socket) this.clear();
+    setText(this.part("patient"), data.patient);
+    this.showGuide();
     this.showControls();
   }
 
   async start() {
     this.part("start").disabled = true;
+    this.part("start").blur();
+    allowSound();
+    this.disconnect();
     this.clear();
     try {
       if (this.data.browserCamera) {
@@ -66,13 +92,16 @@ class Monitor {
     this.showControls();
   }
 
+  // The feed stays open, so that what is on the screen can be saved, and follows the thresholds.
   stop(message, failed = false) {
-    this.disconnect();
+    this.send({ act: "stop" });
     this.cameras.release();
+    clearTimeout(this.staleTimer);
     this.running = false;
-    this.clicks = null;
+    this.marker.marks = null;
     this.root.classList.add("stale");
     this.say(message, failed);
+    this.showGuide();
     this.showControls();
     this.setState("run", null);
   }
@@ -85,9 +114,16 @@ class Monitor {
     if (this.data.browserCamera) this.cameras.send(feed);
     const socket = (this.socket = new WebSocket(location.origin.replace("http", "ws") + feed));
     socket.binaryType = "arraybuffer";
-    socket.onopen = () => this.send({ corners: this.corners, more: true });
+    socket.onopen = () => {
+      const automatic = this.part("automatic").control.checked;
+      this.send({ corners: this.marker.corners, automatic });
+      this.send({ more: true });
+    };
     socket.onmessage = ({ data }) => this.receive(socket, data);
-    socket.onclose = () => this.stop("The connection to Lungline was lost.", true);
+    socket.onclose = () => {
+      this.socket = null;
+      this.stop("The connection to Lungline was lost. Press Start to go on.", true);
+    };
   }
 
   disconnect() {
@@ -103,29 +139,85 @@ class Monitor {
   }
 
   async receive(socket, message) {
-    if (typeof message === "string") return this.askForCorners(JSON.parse(message).refusal);
+    if (typeof message === "string") return this.refused(JSON.parse(message));
     const state = unpack(new Uint8Array(message));
-    if (state.findings) {
-      const picture = await createImageBitmap(new Blob([state.jpeg]));
-      if (socket === this.socket) this.show(state, picture);
-      picture.close();
+    const jpegs = state.findings ? [state.jpeg, state.mMode] : [];
+    const images = await Promise.all(jpegs.map((jpeg) => createImageBitmap(new Blob([jpeg]))));
+    if (socket === this.socket) {
+      if (images.length) this.show(state, ...images);
+      this.follow(state);
+      // At once, since this tells the server what is on the screen.
+      this.send({ more: true });
     }
-    if (socket !== this.socket) return;
-    if (state.ending) this.stop(state.ending.message, state.ending.failed);
-    else this.send({ more: true });
+    for (const image of images) image.close();
   }
 
-  show(state, picture) {
-    const canvas = this.part("picture");
-    canvas.hidden = false;
-    [canvas.width, canvas.height] = [picture.width, picture.height];
-    const pen = canvas.getContext("2d");
-    pen.drawImage(picture, 0, 0);
-    pen.fillStyle = this.data.colours.flag;
-    for (const [x, y] of this.clicks ?? []) {
-      pen.fillRect(x * canvas.width - 4, y * canvas.height - 4, 8, 8);
-    }
-    if (!this.clicks) this.say(state.notice ?? "");
+  refused({ refusal, corners }) {
+    play("refused");
+    if (!corners) return this.interject(refusal, REFUSAL_MS);
+    this.marker.set(null, []);
+    this.say(refusal);
+  }
+
+  follow(state) {
+    const before = this.state ?? state;
+    this.state = state;
+    if (state.saved.length > before.saved.length) play("saved");
+    else if (state.route.zone !== before.route.zone) play("moved");
+    const { message, failed } = state.ending ?? {};
+    const isNews = failed && message !== before.ending?.message;
+    if (message && (this.running || isNews)) this.stop(message, failed);
+    if (state.over && !before.over) this.setState("finished", this.data.exam);
+    this.showGuide();
+  }
+
+  // Words that take the gauge's place for a while.
+  interject(words, ms) {
+    clearTimeout(this.interjectionTimer);
+    if (ms) this.interjectionTimer = setTimeout(() => this.interject(null), ms);
+    this.interjection = words;
+    this.showGuide();
+  }
+
+  showGuide() {
+    const { part, data, state, running } = this;
+    const route = state?.route ?? data.route;
+    const guided = data.chest.views.length > 0;
+    const drawing = JSON.stringify([data.chest.views.flatMap((v) => v.zones.map((z) => z.label)), route]);
+    if (drawing !== this.drawing) drawChest(part("chest"), data.chest, route);
+    this.drawing = drawing;
+    this.root.classList.toggle("guided", guided);
+    setText(part("zone"), guided ? (route.label ?? "No zone is left to scan") : "");
+
+    let [words, tone] = running ? [state?.advice ?? "", state?.good ? "good" : "fix"] : ["", ""];
+    if (running && route.captured) [words, tone] = ["✓ Captured. Lift the probe", "good"];
+    if (this.interjection) [words, tone] = [this.interjection, "aside"];
+    setText(part("advice"), words);
+    part("advice").dataset.tone = tone;
+    part("breath").value = route.captured ? 1 : (state?.progress ?? 0);
+
+    const [clip, zone] = state?.saved.at(-1) ?? [];
+    setText(part("saved"), clip ? `✓ Saved to ${zone ?? "the library"}` : "");
+    if (clip) part("saved").href = `./?clip=${clip}`;
+    else part("saved").removeAttribute("href");
+  }
+
+  show(state, picture, strip) {
+    const paint = (canvas, image) => {
+      [canvas.width, canvas.height] = [image.width, image.height];
+      const pen = canvas.getContext("2d");
+      pen.drawImage(image, 0, 0);
+      return pen;
+    };
+    paint(this.part("strip"), strip);
+    const pen = paint(this.part("picture"), picture);
+    this.part("picture").hidden = false;
+    pen.strokeStyle = this.data.colours.pleura;
+    pen.lineWidth = 2;
+    pen.setLineDash([2, 5]);
+    for (const [x, y] of state.mLine ?? []) pen.lineTo(x * picture.width, y * picture.height);
+    pen.stroke();
+    this.marker.draw(pen, this.data.colours.flag);
     this.part("simulated").hidden = !state.simulated;
     setText(this.part("pace"), state.pace);
     if (state.rateKnown && this.rated !== this.feed) {
@@ -136,7 +228,9 @@ class Monitor {
       this.fillCard(panel, state.findings.find(({ name }) => name === panel.finding.name));
     }
     this.drawTraces();
+    if (!this.running) return;
 
+    if (!this.marker.marks) this.say(state.notice ?? "");
     this.root.classList.remove("stale");
     clearTimeout(this.staleTimer);
     this.staleTimer = setTimeout(() => {
@@ -194,6 +288,8 @@ class Monitor {
   }
 
   clear() {
+    this.state = null;
+    this.part("strip").width = 0;
     this.part("picture").hidden = this.part("simulated").hidden = true;
     this.root.classList.remove("stale");
     setText(this.part("pace"), "");
@@ -207,51 +303,23 @@ class Monitor {
   }
 
   showControls() {
-    const { part, running, data } = this;
+    const { part, running, data, marker } = this;
     this.root.classList.toggle("running", running);
-    this.root.classList.toggle("marking", Boolean(this.clicks));
+    this.root.classList.toggle("marking", Boolean(marker.marks));
     setText(part("start"), running ? "Stop" : "Start");
     part("start").disabled = !running && !data.canStart;
     part("cameras").hidden = !data.browserCamera;
-    part("zone").disabled = part("corners").disabled = !running;
+    for (const act of ["capture", "repeat", "skip"]) part(act).disabled = !this.socket;
+    part("corners").disabled = !running;
     part("corners").hidden = !data.canStraighten;
-    const marked = this.corners ? "Show whole picture" : "Mark screen corners";
-    setText(part("corners"), this.clicks ? "Cancel marking" : marked);
-  }
-
-  toggleCorners() {
-    if (!this.corners && !this.clicks) return this.askForCorners();
-    this.corners = this.clicks = null;
-    this.send({ corners: null });
-    this.showControls();
-  }
-
-  askForCorners(message = "Click the four corners of the scanner's screen.") {
-    this.corners = null;
-    this.clicks = [];
-    this.say(message);
-    this.showControls();
-  }
-
-  markCorner({ target: canvas, offsetX, offsetY }) {
-    if (!this.clicks) return;
-    // The picture is centred in the canvas's box, with bars beside or above it.
-    const scale = Math.min(canvas.clientWidth / canvas.width, canvas.clientHeight / canvas.height);
-    const share = (offset, box, side) =>
-      Math.min(1, Math.max(0, (offset - box / 2) / (side * scale) + 0.5));
-    this.clicks.push([
-      share(offsetX, canvas.clientWidth, canvas.width),
-      share(offsetY, canvas.clientHeight, canvas.height),
-    ]);
-    if (this.clicks.length < CORNERS) return;
-    [this.corners, this.clicks] = [this.clicks, null];
-    this.send({ corners: this.corners });
-    this.showControls();
+    const marked = marker.corners ? "Show whole picture" : "Mark screen corners";
+    setText(part("corners"), marker.marks ? "Cancel marking" : marked);
   }
 
   dispose() {
     this.disconnect();
     this.cameras.dispose();
+    this.pedal.dispose();
     this.resizes.disconnect();
   }
 }
