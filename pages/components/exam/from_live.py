@@ -86,7 +86,7 @@ def patient_menus(exam: Exam | None, *, running: bool) -> None:
 
 def patient_name(exam: Exam | None, planned: PlannedExam | None) -> str:
     if exam:
-        return exam.person.description or "Patient with no ID"
+        return exam.person.description or exam.patient or "Patient with no ID"
     if planned is None:
         return "No patient"
     known = door().patients.all().get(planned.patient)
