@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 
 import av
 from av.container import Flags
@@ -63,7 +64,7 @@ class CaptureDevice(VideoSource):
     def run(self) -> None:
         with self._open() as container:
             # DirectShow would otherwise wait for ever on a silent device, and Stop not free it.
-            container.flags |= Flags.non_block.value
+            container.flags |= cast(int, Flags.non_block.value)
             stream = container.streams.video[0]
             self.pixel_aspect = float(stream.sample_aspect_ratio or 0)
             while not self.inbox.closed.is_set():
@@ -104,6 +105,6 @@ def _next_packet(container: av.container.InputContainer) -> av.Packet:
     if packet.pts is None and not packet.size:  # PyAV's mark for the end of the stream
         raise LunglineError(_UNPLUGGED)
     copy = av.Packet(packet.size)
-    copy.update(packet)
+    copy.update(bytes(packet))
     copy.pts, copy.dts, copy.time_base = packet.pts, packet.dts, packet.time_base
     return copy

@@ -41,7 +41,8 @@ LEAST_CONTRAST, EMPTY_CONTRAST = 35, 8
 # The chest wall stays put while the lung breathes, so only the top of the beam tells of the hand.
 WALL_ROWS, STILL_S, LEAST_LIKENESS = SIDE // 3, 0.3, 0.75
 # Light over the scan, in grey levels, that leaves too little of it; and a reflection that hides it.
-MOST_VEIL, WHITE, MOST_WHITE_SHARE = 90, 245, 0.01
+MOST_VEIL, MOST_VEILED_SHARE = 110, 0.2
+WHITE, MOST_WHITE_SHARE = 245, 0.01
 GLARE_EVERY_S = 1.0
 
 
@@ -97,10 +98,8 @@ def _has_glare(grey: np.ndarray, beam: Beam, scan: np.ndarray) -> bool:
     # The pleura and B-lines can be white too, but they are thin.
     white = cv2.erode(scan, np.ones((5, 5), np.uint8)) >= WHITE
     veil = measure_veil(grey, [beam])
-    return bool(
-        white.mean() > MOST_WHITE_SHARE
-        or (veil is not None and beam.rectify(veil, (SIDE, SIDE)).max() > MOST_VEIL)
-    )
+    veiled = np.zeros(1) if veil is None else beam.rectify(veil, (SIDE, SIDE)) > MOST_VEIL
+    return bool(white.mean() > MOST_WHITE_SHARE or veiled.mean() > MOST_VEILED_SHARE)
 
 
 def _shows_lung(result: FrameResult) -> bool:

@@ -151,6 +151,8 @@ class StreamScorer:
     def _notice(self, result: FrameResult | None) -> str | None:
         if result is None:
             return "Finding the beam"
+        if result.view is View.DOUBTFUL_BEAM:
+            return "Not assessable: the scan area is uncertain. Try Mark screen corners."
         if result.view is not View.LUNG:
             return f"Not assessable: {result.view.reason}"
         return "Picture frozen" if self.findings.is_frozen else None

@@ -32,7 +32,9 @@ class LiveAccess(Access):
     @operation(Act.CHANGE)
     def set_route(self, exam_id: str, route: "Route") -> None:
         last, skipped = route.last and route.last.code, [zone.code for zone in route.skipped]
-        stored = route.zone and json.dumps([route.zone.code, route.captured, last, skipped])
+        stored = (
+            json.dumps([route.zone.code, route.captured, last, skipped]) if route.zone else None
+        )
         self._library.settings.for_user("").set(_key(exam_id), stored)
 
 
