@@ -212,11 +212,17 @@ def test_what_is_saved_is_what_was_seen_and_is_that_patients(open_live, server, 
     expect(zone(page, "R3")).to_have_attribute("aria-current", "true")
     start_simulator(page)
     expect(picture).to_be_visible()
-    page.get_by_test_id("stTopNavLink").filter(has_text="Live").click()
+    press(page, "Stop")
+    page.get_by_role("button", name="Another patient").click()
     expect(patient).to_have_text("No patient")
     expect(picture).to_be_hidden()
 
-    page.get_by_test_id("stTopNavLink").filter(has_text="Exam").click()
+    for name in ("Exam", "Live", "Exam"):
+        page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
+        expect(page).to_have_title(f"{name} · Lungline")
+        if name == "Live":
+            expect(patient).to_have_text("No patient")
+        settle(page)
     page.get_by_role("button", name="Scan R1 live").first.click()
     expect(patient).to_have_text("Bed B")
     expect(picture).to_be_hidden()
