@@ -57,7 +57,9 @@ def assert_replay_equals_review(path, models, settings):
         for column in ("time_s", "p", "repeat", "after_gap"):
             np.testing.assert_array_equal(getattr(live, column), getattr(reviewed, column))
         assert reviewed.lung_share > 0.9
-        assert display.findings[finding].call == call(finding, reviewed, point)
+        assert display.findings[finding].call == call(
+            finding, reviewed, point, models.covers[finding]
+        )
 
 
 def test_a_replayed_clip_gives_the_trace_and_call_of_its_review(
