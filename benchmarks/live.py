@@ -129,9 +129,7 @@ def measure(fps: int, seconds: float) -> None:
     print(f"  delay p95: {first:.1f} ms in the first third, {last:.1f} ms in the last")
     # Memory rises by design until the recording is full.
     if full := [mb for second, mb in memory_mb.items() if second > RECENT_S + SETTLING_S]:
-        print(
-            f"  memory: {full[0]:.0f} MB with a full recording, {full[-1]:.0f} MB at the end"
-        )
+        print(f"  memory: {full[0]:.0f} MB with a full recording, {full[-1]:.0f} MB at the end")
 
 
 def measure_to_screen(seconds: float) -> None:
