@@ -2,7 +2,7 @@
 
     python -m benchmarks.robustness FOLDER --work DIR [--every N] [--only ALTERATION]...
 
-DIR is the `--keep-work` folder of the run that made the shipped model. Each clip is then scored
+DIR is the `--keep-work` folder of the run that made the chest network. Each clip is then scored
 by the fold model that never saw its patient. Without it the shipped model scores clips that it
 trained on, which flatters it. A change to or from "not assessable" counts as a flip.
 """
@@ -16,21 +16,20 @@ import cv2
 from tqdm import tqdm
 
 from lungline.core.clinical.calls import Call, call
-from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.statistics import share_of
-from lungline.core.evaluation.training_overlap import KnownFile, ModelsOverlap
+from lungline.core.evaluation.training_overlap import KnownFile, TrainingOverlap
 from lungline.core.inference.analyser import analyse_frames
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame
 from lungline.core.media.repeats import RepeatDetector
+from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.tables.catalogue import read_catalogue
 
 from .alterations import ALTERATIONS, Pictures
 from .beam import is_new_to_the_finder, only_option
 
-FINDING = Finding.B_LINES
 
 
 def fold_models(work: Path) -> list[Models]:
@@ -61,13 +60,13 @@ def main(
     folder: Path, work: Path | None, every: int, seconds: float, unseen: bool, only: tuple[str, ...]
 ) -> None:
     cv2.setNumThreads(1)
-    candidates = fold_models(work) if work else []
+    candidates = [(TrainingOverlap(b.card), Models(b)) for b in fold_bundles(work)] if work else []
     clips = [clip for clip in read_catalogue() if clip.b_lines is not None]
     clips = [clip for clip in clips if not unseen or is_new_to_the_finder(clip.sha256)][::every]
     pairs: dict[str, list[tuple[Call, Call]]] = {name: [] for name in only or ALTERATIONS}
     for clip in tqdm(clips, mininterval=5):
         known = KnownFile(clip.sha256)
-        held_out = [m for m in candidates if FINDING not in ModelsOverlap(m).findings(known)]
+        held_out = [models for overlap, models in candidates if not overlap.includes(known)]
         models = held_out[-1] if work else shipped_models()
         with open_clip(folder / clip.file) as opened:
             frames = list(takewhile(lambda frame: frame.time_s < seconds, opened.frames()))
