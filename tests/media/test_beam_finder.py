@@ -134,6 +134,7 @@ def test_any_picture_gives_a_usable_beam_or_none(draw, width, height, seed):
     [
         ("screens/lung-b-lines-confluent-b-lines.mp4", "convex", (0.5, 0.8), (0.91, 0.91)),
         ("screens/rv-dilation-psax-d-sign.mp4", "sector", (0.5, 0.6), (0.5, 0.94)),
+        ("screens/sonosite-anon-eye1-video.mp4", "linear", (0.58, 0.25), (0.22, 0.93)),
         ("screens/interson-image.jpg", "linear", (0.48, 0.3), (0.97, 0.5)),
         ("pocus/Pneu_Avi_Video_001.mp4", "convex", (0.3, 0.5), (0.5, 0.95)),
     ],

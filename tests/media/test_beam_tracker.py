@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lungline.core.media.area.watch import echoes_overrun
 from lungline.core.media.beam import Beam
 from lungline.core.media.beam_tracker import MAX_HELD, BeamTracker
 from lungline.core.media.frame import Frame
@@ -143,3 +144,14 @@ def test_a_second_scan_that_appears_later_is_found():
         np.hstack([left[0], p]) for p in left * 2
     ]
     assert beams_of(pictures)[-1].apex[0] == pytest.approx(600, abs=8)
+
+
+def test_live_echoes_that_the_fit_leaves_out_make_it_doubtful():
+    greys = [np.hstack([picture, picture])[..., 0] for picture in scans(LINEAR, 8)]
+    left, right, half = (
+        Beam.rectangle((800, 300), (x0, 20, x1, 280))
+        for x0, x1 in ((90, 310), (490, 710), (90, 220))
+    )
+    assert not echoes_overrun([left, right], greys, filmed=False)
+    assert echoes_overrun([left], greys, filmed=False)
+    assert echoes_overrun([half, right], greys, filmed=True)

@@ -48,7 +48,7 @@ class Arrangement:
                 scans = find_scans(mean := average(greys), region, network, filmed=True)
             shake.rewind()
         self.beams = scans.beams
-        if self.beams and echoes_overrun(self.beams, greys):
+        if self.beams and echoes_overrun(self.beams, greys, filmed=scans.filmed):
             self.beams = tuple(replace(beam, doubtful=True) for beam in self.beams)
         self._live = set(range(len(self.beams)))
         self._samples: deque[np.ndarray] = deque(maxlen=5)

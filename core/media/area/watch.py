@@ -15,7 +15,7 @@ SAME_BEAM = 0.06
 LIT_LEVEL = 16
 NEAR_BLACK = 4
 MIN_FLICKER = 3
-MAX_OVERRUN = 0.08  # of the beams' area
+MAX_OVERRUN, MAX_MISSED = 0.08, 0.3  # of the beams' area
 
 
 def glance(pixels: np.ndarray) -> np.ndarray:
@@ -24,8 +24,11 @@ def glance(pixels: np.ndarray) -> np.ndarray:
     return small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
 
 
-def echoes_overrun(beams: Sequence[Beam], greys: Sequence[np.ndarray]) -> bool:
-    """Whether the flicker of live echoes carries on well beyond the beams fitted to `greys`."""
+def echoes_overrun(beams: Sequence[Beam], greys: Sequence[np.ndarray], *, filmed: bool) -> bool:
+    """Whether live echoes flicker well beyond the beams fitted to `greys`, or in a missed scan.
+
+    In a film, what moves apart from the beams may be someone in the room.
+    """
     small = [resize(grey, (2 * GLANCE_SIDE,) * 2).astype(np.int16) for grey in greys[::2]]
     # A change of exposure is smooth, and lettering or an ECG is thin.
     flicker = np.ptp([grey - cv2.blur(grey, (5, 5)) for grey in small], axis=0).astype(np.uint8)
@@ -33,7 +36,8 @@ def echoes_overrun(beams: Sequence[Beam], greys: Sequence[np.ndarray]) -> bool:
     inside = _layout(beams)[0]
     patches = cv2.connectedComponents((live | inside).view(np.uint8), connectivity=4)[1]
     beyond = np.isin(patches, np.unique(patches[inside])) & ~_grown(inside, 5)
-    return bool(beyond.sum() > MAX_OVERRUN * inside.sum())
+    missed = not filmed and (live & ~inside).sum() > MAX_MISSED * inside.sum()
+    return bool(missed or beyond.sum() > MAX_OVERRUN * inside.sum())
 
 
 class Watch:
