@@ -155,3 +155,10 @@ def test_live_echoes_that_the_fit_leaves_out_make_it_doubtful():
     assert not echoes_overrun([left, right], greys, filmed=False)
     assert echoes_overrun([left], greys, filmed=False)
     assert echoes_overrun([half, right], greys, filmed=True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_scrolling_ecg_is_neither_a_missed_scan_nor_a_moving_camera(seed):
+    screen = ScannerScreen(CROPPED.size, seed)
+    (beam,) = set(beams_of([screen.around(p, n / FPS) for n, p in enumerate(second(CROPPED) * 2)]))
+    assert (beam.doubtful, beam.pose) == (False, None)

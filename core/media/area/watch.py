@@ -1,6 +1,7 @@
 """Notice cheaply that the beam may have changed, and judge whether a new fit is better."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ SAME_BEAM = 0.06
 # Grey levels.
 LIT_LEVEL = 16
 NEAR_BLACK = 4
-MIN_FLICKER = 3
+MIN_FLICKER = 2
 MAX_OVERRUN, MAX_MISSED = 0.08, 0.3  # of the beams' area
 
 
@@ -29,10 +30,19 @@ def echoes_overrun(beams: Sequence[Beam], greys: Sequence[np.ndarray], *, filmed
 
     In a film, what moves apart from the beams may be someone in the room.
     """
-    small = [resize(grey, (2 * GLANCE_SIDE,) * 2).astype(np.int16) for grey in greys[::2]]
-    # A change of exposure is smooth, and lettering or an ECG is thin.
-    flicker = np.ptp([grey - cv2.blur(grey, (5, 5)) for grey in small], axis=0).astype(np.uint8)
-    live = cv2.medianBlur(flicker, 5)[::2, ::2] > MIN_FLICKER
+    small = [resize(grey, (2 * GLANCE_SIDE,) * 2) for grey in greys[::2]]
+    # Echoes change all over from each picture to the next. Lettering and an ECG change in thin
+    # strokes, and a camera's exposure changes the whole picture in proportion.
+    flicker = [
+        cv2.medianBlur(
+            cv2.absdiff(a, cv2.convertScaleAbs(b, alpha=(a.mean() + 1) / (b.mean() + 1))), 5
+        )
+        for a, b in pairwise(small)
+    ]
+    if not flicker:
+        return False
+    busy = np.min(flicker, axis=0)[::2, ::2] >= MIN_FLICKER
+    live = cv2.morphologyEx(busy.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
     inside = _layout(beams)[0]
     patches = cv2.connectedComponents((live | inside).view(np.uint8), connectivity=4)[1]
     beyond = np.isin(patches, np.unique(patches[inside])) & ~_grown(inside, 5)
