@@ -20,7 +20,6 @@ from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame, fit_picture
 from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.simulation.other_modes import add_doppler
-from tests.media.scans import CONVEX, scans
 
 CHANGES = {name: ALTERATIONS[name] for name in ("glare", "phone", "upside down", "sideways")}
 CHANGES["askew"] = partial(film, shake=1.5, keystone=0.2, roll_deg=9)
@@ -114,8 +113,8 @@ def test_a_doubtful_beam_gives_no_call_and_says_why(lungs):
     assert "scan area is uncertain" in verdict.message
 
 
-def test_echoes_in_a_shape_that_no_probe_makes_get_no_call():
-    twist = np.mgrid[:300, :400][::-1].astype(np.float32)
-    twist[0] += 70 * np.sin(twist[1] / 35)
-    twisted = [cv2.remap(picture, *twist, cv2.INTER_LINEAR) for picture in scans(CONVEX)]
-    assert set(analyse_frames(timed(twisted)).view) <= {View.DOUBTFUL_BEAM, View.NO_BEAM}
+@pytest.mark.parametrize("degrees", [-45, 40, 135])
+def test_a_scan_at_an_angle_that_cannot_be_fitted_gets_no_call(lungs, degrees):
+    roll = cv2.getRotationMatrix2D((175, 175), degrees, 1) + np.array([[0, 0, 75]] * 2)
+    analysis = analyse_frames(timed(cv2.warpAffine(p, roll, (500, 500)) for p in lungs[False]))
+    assert set(analysis.view) <= {View.DOUBTFUL_BEAM, View.NO_BEAM}

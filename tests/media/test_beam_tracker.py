@@ -116,8 +116,11 @@ def test_the_beam_follows_a_hand_held_camera_without_a_new_fit(beam, seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_glare_is_taken_off_the_scan(seed):
+@pytest.mark.parametrize("panel", [0, 40])
+def test_glare_is_taken_off_the_scan_whatever_the_shade_of_the_panels_beside_it(seed, panel):
     clean = scans(CONVEX, shade=shadow(0.3, 0.6))
+    for picture in clean:
+        picture[:, :20] = picture[:, 380:] = picture[285:] = panel
     glare = draw_glare(SIZE, np.random.default_rng(seed))
     frame, _ = next(BeamTracker().track(timed([add_light(p, glare, 1) for p in clean])))
     assert cv2.absdiff(frame.pixels, clean[0])[CONVEX.mask()].mean() < 2.5
