@@ -16,6 +16,7 @@ import cv2
 from tqdm import tqdm
 
 from lungline.core.clinical.calls import Call, call
+from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.statistics import share_of
 from lungline.core.evaluation.training_overlap import KnownFile, TrainingOverlap
 from lungline.core.inference.analyser import analyse_frames
@@ -24,17 +25,15 @@ from lungline.core.inference.models import Models, shipped_models
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame
 from lungline.core.media.repeats import RepeatDetector
-from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.tables.catalogue import read_catalogue
 
 from .alterations import ALTERATIONS, Pictures
 from .beam import is_new_to_the_finder, only_option
 
 
-
 def fold_models(work: Path) -> list[Models]:
     """The run's fold models, with the shipped calibration and thresholds."""
-    shipped = shipped_models().bundle(FINDING).card
+    shipped = shipped_models().bundle(Finding.B_LINES).card
     models = []
     for bundle in map(Bundle.open, sorted(work.glob("*/fold-?"))):
         card = replace(bundle.card, outputs=shipped.outputs, settings=shipped.settings)
@@ -60,7 +59,11 @@ def main(
     folder: Path, work: Path | None, every: int, seconds: float, unseen: bool, only: tuple[str, ...]
 ) -> None:
     cv2.setNumThreads(1)
-    candidates = [(TrainingOverlap(b.card), Models(b)) for b in fold_bundles(work)] if work else []
+    candidates = (
+        [(TrainingOverlap(m.bundle(Finding.B_LINES).card), m) for m in fold_models(work)]
+        if work
+        else []
+    )
     clips = [clip for clip in read_catalogue() if clip.b_lines is not None]
     clips = [clip for clip in clips if not unseen or is_new_to_the_finder(clip.sha256)][::every]
     pairs: dict[str, list[tuple[Call, Call]]] = {name: [] for name in only or ALTERATIONS}

@@ -13,7 +13,6 @@ from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
 from lungline.core.inference.analyser import StreamAnalyser, analyse_frames
 from lungline.core.inference.models import load_models, shipped_models
-from lungline.core.inference.views import View
 from lungline.core.media.beam import turned_box
 from lungline.core.media.beam_finder import find_beam
 from lungline.core.media.clip import open_clip
@@ -117,4 +116,4 @@ def test_a_doubtful_beam_gives_no_call_and_says_why(lungs):
 def test_a_scan_at_an_angle_that_cannot_be_fitted_gets_no_call(lungs, degrees):
     roll = cv2.getRotationMatrix2D((175, 175), degrees, 1) + np.array([[0, 0, 75]] * 2)
     analysis = analyse_frames(timed(cv2.warpAffine(p, roll, (500, 500)) for p in lungs[False]))
-    assert set(analysis.view) <= {View.DOUBTFUL_BEAM, View.NO_BEAM}
+    assert b_lines(analysis).positive is None

@@ -20,6 +20,7 @@ NEAR, FAR = 5, 12
 BLACK, STEEPEST = 2.0, 3.5
 # The veil is a sum of glows, this many across and down, each as wide as this share of the picture.
 KNOTS, WIDTH = 6, 0.28
+SCANT, LEVEL = 0.25, 0.1  # a share of the picture, and grey levels a cell
 
 
 def measure_veil(grey: np.ndarray, beams: Sequence[Beam]) -> np.ndarray | None:
@@ -49,6 +50,9 @@ def _shape(levels: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
         np.concatenate([np.diff(a, axis=1)[across], np.diff(a, axis=0)[down]])
         for a in (levels, glows)
     )
+    # The bare corners of a cropped clip are too little to go by, unless they plainly slope.
+    if not len(slopes) or (plain.mean() < SCANT and np.median(np.abs(slopes)) < LEVEL):
+        return np.zeros_like(levels)
     weights = np.zeros(KNOTS**2, np.float32)
     for tolerance in STEEPEST / np.array([2, 4, 8, 8]):
         trusted = terms.T / (1 + ((slopes - terms @ weights) / tolerance) ** 2) ** 2
