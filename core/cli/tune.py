@@ -113,7 +113,7 @@ def _save(decision: Decision, name: str, version: str) -> None:
 
     presets, preset = Door.open().presets, preset_of(decision, name, version)
     earlier = presets.get(preset.finding, preset.name)
-    applies = presets.save(preset)
+    applies = presets.save(preset, earlier)
     replaced = f", in place of {earlier.point}" if earlier else ""
     use = "Pages now start from it." if applies else "The app uses another model."
     click.echo(printable(f"Saved the preset “{preset.name}” for model {version}{replaced}. {use}"))

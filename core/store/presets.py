@@ -9,7 +9,7 @@ from typing import Any
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.errors import LunglineError
+from lungline.core.errors import ConflictError, LunglineError
 
 from .database import Database, now
 from .settings import StoredSettings
@@ -63,23 +63,23 @@ class Presets:
         self._database = database
         self._settings = settings
 
-    def save(self, preset: Preset, *, activate: bool = True) -> None:
-        """Save it, replacing the same finding's preset of that name."""
-        self._database.execute(
-            "INSERT OR REPLACE INTO presets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                preset.finding.key,
-                preset.name,
-                float(preset.point.t),
-                int(preset.point.tau),
-                preset.model_version,
-                preset.cohort,
-                preset.fps and float(preset.fps),
-                preset.goal,
-                json.dumps(dict(preset.evidence)),
-                preset.saved_at.isoformat(),
-            ),
+    def save(self, preset: Preset, seen: Preset | None = None, *, activate: bool = True) -> None:
+        """Save it, in place of the `seen` preset if its finding has one of that name."""
+        row = (
+            preset.finding.key,
+            preset.name,
+            float(preset.point.t),
+            int(preset.point.tau),
+            preset.model_version,
+            preset.cohort,
+            preset.fps and float(preset.fps),
+            preset.goal,
+            json.dumps(dict(preset.evidence)),
+            preset.saved_at.isoformat(),
         )
+        with self._database.write() as db:
+            _check_unchanged(db, preset, seen)
+            db.execute("INSERT OR REPLACE INTO presets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         if activate:
             self.activate(preset.finding, preset.name)
 
@@ -92,11 +92,12 @@ class Presets:
     def get(self, finding: Finding, name: str) -> Preset | None:
         return next((preset for preset in self.all(finding) if preset.name == name), None)
 
-    def delete(self, finding: Finding, name: str) -> None:
-        self._settings.withdraw(_active_key(finding), name)
-        self._database.execute(
-            "DELETE FROM presets WHERE finding = ? AND name = ?", (finding.key, name)
-        )
+    def delete(self, seen: Preset) -> None:
+        with self._database.write() as db:
+            _check_unchanged(db, seen, seen)
+            query = "DELETE FROM presets WHERE finding = ? AND name = ?"
+            db.execute(query, (seen.finding.key, seen.name))
+        self._settings.withdraw(_active_key(seen.finding), seen.name)
 
     def activate(self, finding: Finding, name: str | None) -> None:
         """Choose the preset that pages start from; None goes back to the model's default."""
@@ -106,6 +107,15 @@ class Presets:
         """The chosen preset, whichever model it is for. `Library.point` checks that it applies."""
         name = self._settings.get(_active_key(finding))
         return self.get(finding, name) if name else None
+
+
+def _check_unchanged(db: sqlite3.Connection, named: Preset, seen: Preset | None) -> None:
+    query = "SELECT * FROM presets WHERE finding = ? AND name = ?"
+    row = db.execute(query, (named.finding.key, named.name)).fetchone()
+    if row and (stored := _preset(row)) != seen:
+        raise ConflictError(
+            f"The preset “{stored.name}” was saved elsewhere, with {stored.point}. Look again."
+        )
 
 
 def _active_key(finding: Finding) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.errors import LunglineError
+from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.store.library import Library
 from lungline.core.store.presets import Preset
 from lungline.core.workflows.door.presets import preset_points
@@ -36,9 +36,21 @@ def test_a_preset_never_applies_to_another_model_in_silence(library, models, pre
 
 def test_deleting_the_active_preset_goes_back_to_the_default(library, models, preset):
     library.presets.save(preset)
-    library.presets.delete(B_LINES, preset.name)
+    library.presets.delete(preset)
     library.presets.save(preset, activate=False)
     assert library.point(B_LINES, models) == (models.default_point(B_LINES), None, None)
+
+
+def test_a_stale_tab_neither_replaces_nor_deletes_a_newer_preset(library, preset):
+    newer = replace(preset, point=OperatingPoint(0.6, 2))
+    library.presets.save(preset)
+    library.presets.save(newer, preset)
+    for seen in (None, preset):
+        with pytest.raises(ConflictError, match="saved elsewhere"):
+            library.presets.save(replace(preset, goal="stale"), seen)
+    with pytest.raises(ConflictError, match="saved elsewhere"):
+        library.presets.delete(preset)
+    assert library.presets.active(B_LINES) == newer
 
 
 def test_another_frame_rate_gets_a_caution_in_milliseconds(preset):
@@ -69,6 +81,6 @@ def test_one_users_choices_are_not_anothers(library, models, preset):
 def test_a_deleted_presets_name_does_not_bring_its_users_to_a_new_one(library, preset):
     ada, ben = library.for_user("ada@ward.test"), library.for_user("ben@ward.test")
     ada.presets.save(preset)
-    ben.presets.delete(B_LINES, preset.name)
+    ben.presets.delete(preset)
     ben.presets.save(preset)
     assert ada.presets.active(B_LINES) is None

@@ -30,7 +30,8 @@ NOT_LUNG = next(view for view in View if view is not View.LUNG)
 
 
 def use_threshold(library, models, t):
-    library.presets.save(Preset("p", B_LINES, OperatingPoint(t, 3), models.versions[B_LINES], ""))
+    preset = Preset("p", B_LINES, OperatingPoint(t, 3), models.versions[B_LINES], "")
+    library.presets.save(preset, library.presets.get(B_LINES, "p"))
 
 
 @pytest.fixture
@@ -152,7 +153,7 @@ def test_a_worklist_at_several_thresholds_agrees_with_the_rule(library, models, 
     worklist, query = door_at(library.home).worklist, Query(finding=finding)
     for t, tau in [(0.5, 2), (0.9, 2), (0.5, 6)]:
         point = OperatingPoint(t, tau)
-        library.presets.save(Preset("p", finding, point, models.versions[finding], ""))
+        library.presets.save(Preset(str(point), finding, point, models.versions[finding], ""))
         calls = [call(finding, trace, point) for trace in traces.values()]
         assert {made.positive for made in calls} == {True, False, None}
         assert [row.call for row in worklist.rows(query, list(traces))] == calls

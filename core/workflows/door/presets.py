@@ -32,10 +32,10 @@ class PresetAccess(Access):
         return self._library.presets.active(finding)
 
     @operation(Act.CHANGE)
-    def save(self, preset: Preset) -> bool:
+    def save(self, preset: Preset, seen: Preset | None) -> bool:
         """True if it is now in use. One for another model does not push the active one aside."""
         applies = self._models().versions.get(preset.finding) == preset.model_version
-        self._library.presets.save(preset, activate=applies)
+        self._library.presets.save(preset, seen, activate=applies)
         return applies
 
     @operation(Act.CHANGE)
@@ -43,8 +43,8 @@ class PresetAccess(Access):
         self._library.presets.activate(finding, name)
 
     @operation(Act.DELETE)
-    def delete(self, finding: Finding, name: str) -> None:
-        self._library.presets.delete(finding, name)
+    def delete(self, seen: Preset) -> None:
+        self._library.presets.delete(seen)
 
 
 def preset_points(name: str, models: Models) -> dict[Finding, OperatingPoint]:

@@ -42,5 +42,5 @@ def preset_list(finding: Finding, model_version: str, offer: Callable[[Preset, s
         else:
             row.button("Use", f"{key}_use", on_click=presets.activate, args=which)
         row.popover("Delete", key=f"{key}_ask").button(
-            f"Delete “{plain(preset.name)}”", f"{key}_delete", on_click=delete, args=which
+            f"Delete “{plain(preset.name)}”", f"{key}_delete", on_click=delete, args=(preset,)
         )

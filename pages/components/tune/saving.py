@@ -59,7 +59,7 @@ def _dialog(decision: Decision, prevalence: float) -> None:
             st.session_state["tune_replacing"] = earlier
             st.warning(f"“{plain(name)}” exists, with {earlier.point}. Save again to replace it.")
         else:
-            door().presets.save(preset)
+            door().presets.save(preset, earlier)
             uses = "Review, live mode and exams now start from it."
             st.success(f"Saved “{plain(name)}”. {plain(preset.model_mismatch(in_use) or uses)}")
     for label, make, file_name in [
