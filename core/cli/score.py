@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from lungline.core.inference.models import load_models
 from lungline.core.media.discovery import PassedOver
-from lungline.core.scoring.clip_score import Status
+from lungline.core.scoring.clip_score import RowStatus
 from lungline.core.scoring.run import Summary, Watcher, score_files
 from lungline.core.scoring.scorer import Scored
 from lungline.core.scoring.workers import head_start
@@ -65,7 +65,7 @@ def command(
 
 
 def _describe(summary: Summary, out: Path) -> str:
-    counts = ", ".join(f"{summary.statuses[s]:,} {s.replace('_', ' ')}" for s in Status)
+    counts = ", ".join(f"{summary.statuses[s]:,} {s.replace('_', ' ')}" for s in RowStatus)
     passed_over = f"; {summary.passed_over:,} passed over" if summary.passed_over else ""
     return f"{out}: {counts}{passed_over}."
 
@@ -116,5 +116,5 @@ class _Console(Watcher):
         if self._is_one_clip:
             self._bar.close()
         self._bar.update()
-        if scored.status is Status.ERROR or self._is_one_clip:
-            self.say(scored.message, is_error=scored.status is Status.ERROR)
+        if scored.status is RowStatus.ERROR or self._is_one_clip:
+            self.say(scored.message, is_error=scored.status is RowStatus.ERROR)

@@ -17,7 +17,7 @@ FIRST_COLUMNS = ("file", "status", "message", "frames")
 _DETAILS = ("model", "t", "tau", "tau_ms", "uncertain", "trained_on")
 
 
-class Status(StrEnum):
+class RowStatus(StrEnum):
     OK = "ok"  # at least one finding was called
     NOT_ASSESSABLE = "not_assessable"
     ERROR = "error"
@@ -60,8 +60,8 @@ def result_columns(findings: Sequence[str]) -> tuple[str, ...]:
     )
 
 
-def status_of(score: Assessment) -> Status:
-    return Status.OK if score.is_assessable else Status.NOT_ASSESSABLE
+def status_of(score: Assessment) -> RowStatus:
+    return RowStatus.OK if score.is_assessable else RowStatus.NOT_ASSESSABLE
 
 
 def result_row(file: str, score: Assessment, models: Models, sha256: str) -> Row:
@@ -87,7 +87,12 @@ def result_row(file: str, score: Assessment, models: Models, sha256: str) -> Row
 
 
 def error_row(file: str, message: str, models: Models, points: Points) -> Row:
-    return {**_settings(models, points), "file": file, "status": Status.ERROR, "message": message}
+    return {
+        **_settings(models, points),
+        "file": file,
+        "status": RowStatus.ERROR,
+        "message": message,
+    }
 
 
 def _settings(models: Models, points: Points) -> dict[str, object]:

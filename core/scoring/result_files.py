@@ -24,9 +24,9 @@ from lungline.core.files import atomic_write
 from lungline.core.tables.csv_writer import Row, unescaped, write_rows
 from lungline.core.tables.trace_rows import trace_columns
 
-from .clip_score import FIRST_COLUMNS, Status, result_columns
+from .clip_score import FIRST_COLUMNS, RowStatus, result_columns
 
-_STATUSES = list(Status)
+_STATUSES = list(RowStatus)
 _FRAMES_COLUMN, _STATUS_COLUMN = FIRST_COLUMNS.index("frames"), FIRST_COLUMNS.index("status")
 # The letter keeps a spreadsheet from reading it as a number.
 _FINGERPRINT = re.compile("f([0-9a-f]{16})")
@@ -96,7 +96,7 @@ def scored_files(results: Path) -> Iterator[str]:
     """The files that have a row already, other than an error."""
     columns = _columns_of(results)
     for cells, _, _ in _records(results, columns) if "status" in columns[1:2] else ():
-        if cells[_STATUS_COLUMN] != Status.ERROR:
+        if cells[_STATUS_COLUMN] != RowStatus.ERROR:
             yield unescaped(cells[0])
 
 
@@ -225,7 +225,7 @@ def _result_blocks(records: Iterator[_Record]) -> Iterator[_Block]:
     for cells, start, stop in records:
         frames, status = cells[_FRAMES_COLUMN] or "0", cells[_STATUS_COLUMN]
         if frames.isdecimal() and status in _STATUSES:
-            yield _key(cells), start, stop, int(frames), _STATUSES.index(Status(status))
+            yield _key(cells), start, stop, int(frames), _STATUSES.index(RowStatus(status))
 
 
 def _trace_blocks(records: Iterator[_Record]) -> Iterator[_Block]:

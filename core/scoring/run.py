@@ -15,7 +15,7 @@ from lungline.core.inference.models import Models, shipped_models
 from lungline.core.media.discovery import PassedOver
 from lungline.core.tables.destinations import check_csv_name
 
-from .clip_score import Points, Status
+from .clip_score import Points, RowStatus
 from .engines import on_cluster, on_this_machine
 from .inputs import Input, find_inputs
 from .result_files import open_result_files, scored_files
@@ -28,7 +28,7 @@ AnyPath = str | os.PathLike[str]
 class Summary:
     """The rows now in the file, by status; `kept` of them are from an earlier run."""
 
-    statuses: Counter[Status]
+    statuses: Counter[RowStatus]
     kept: int
     passed_over: int
 
@@ -38,7 +38,7 @@ class Summary:
 
     @property
     def errors(self) -> int:
-        return self.statuses[Status.ERROR]
+        return self.statuses[RowStatus.ERROR]
 
 
 class Watcher:

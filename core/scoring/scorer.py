@@ -17,7 +17,15 @@ from lungline.core.media.series import as_one_file
 from lungline.core.paths import SHIPPED_MODELS
 from lungline.core.tables.trace_rows import trace_rows
 
-from .clip_score import Points, Status, error_row, result_row, score_clip, status_of, with_defaults
+from .clip_score import (
+    Points,
+    RowStatus,
+    error_row,
+    result_row,
+    score_clip,
+    status_of,
+    with_defaults,
+)
 from .inputs import Input
 from .result_files import Lines, lines_for
 
@@ -61,7 +69,7 @@ class Job:
 
 
 class Scored(NamedTuple):
-    status: Status
+    status: RowStatus
     message: str
     lines: Lines
 
@@ -114,7 +122,7 @@ class Scorer:
     def _error(self, item: Input, message: str, lasting: bool) -> Scored:
         row = error_row(item.file, message, self._models, self._points)
         return Scored(
-            Status.ERROR,
+            RowStatus.ERROR,
             message,
             lines_for(self._models.findings, row, (), item.fingerprint * lasting),
         )

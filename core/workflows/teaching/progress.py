@@ -36,7 +36,7 @@ class AnswerTally(NamedTuple):
         return share_of(self.cells.tn, self.cells.tn + self.cells.fp)
 
 
-class Standing(NamedTuple):
+class QuizStanding(NamedTuple):
     learner: AnswerTally
     model: AnswerTally
 
@@ -46,15 +46,15 @@ def first_looks(answers: Iterable[Answer]) -> list[Answer]:
     return [answer for answer in answers if not answer.seen_before]
 
 
-def standing(answers: Iterable[Answer]) -> Standing:
+def standing(answers: Iterable[Answer]) -> QuizStanding:
     counted = first_looks(answers)
-    return Standing(
+    return QuizStanding(
         AnswerTally.of((answer.reference, answer.answer) for answer in counted),
         AnswerTally.of((answer.reference, answer.model_call) for answer in counted),
     )
 
 
-def over_time(answers: Iterable[Answer]) -> list[Standing]:
+def over_time(answers: Iterable[Answer]) -> list[QuizStanding]:
     """After each new clip, the standing over the latest `WINDOW` of them."""
     counted = first_looks(answers)
     return [standing(counted[max(0, n - WINDOW) : n]) for n in range(1, len(counted) + 1)]
