@@ -20,7 +20,7 @@ _MOST_TO_ASK_FOR = 500
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ModelComparison:
     """`gain` is in balanced accuracy, the mean of sensitivity and specificity, so that a model
     cannot win by always saying no. Pairs are (without the finding, with it). `wrong_before` is
     None where there was no model, and the gain is then over chance."""
@@ -33,7 +33,7 @@ class Comparison:
     gain: Estimate
 
     @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> "Comparison":
+    def from_dict(cls, fields: Mapping[str, Any]) -> "ModelComparison":
         """From `asdict`, by way of JSON."""
         own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
         return cls(gain=Estimate(*own.pop("gain")), **own)
@@ -75,7 +75,7 @@ def compare(
     truth: Sequence[bool],
     before: Sequence[bool] | None,
     after: Sequence[bool],
-) -> Comparison:
+) -> ModelComparison:
     """The interval is Student's t on whole patients. Its variance has one more patient of each
     class on whom the models disagree, or a few lucky ones would pass for certainty."""
     patient, label = numbered(patients), np.array(truth, bool)
@@ -95,7 +95,7 @@ def compare(
         most = 0.5 if before is None else 1.0
         half = float(stdtrit(len(pulls) - 1, 0.975) * math.sqrt(variance))
         gain = Estimate(gain.value, max(gain.value - half, -most), min(gain.value + half, most))
-    return Comparison(
+    return ModelComparison(
         _pair([members.sum() for members in classes]),
         of_each,
         len(set(patients)),

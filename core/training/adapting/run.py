@@ -12,7 +12,12 @@ from lungline.core.clinical.calls import call
 from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
 from lungline.core.evaluation.card_figures import figure
-from lungline.core.evaluation.comparison import LEAST_TO_FIT, Comparison, compare, patients_lacking
+from lungline.core.evaluation.comparison import (
+    LEAST_TO_FIT,
+    ModelComparison,
+    compare,
+    patients_lacking,
+)
 from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.bundle import Bundle
@@ -48,7 +53,7 @@ KNOWN_FAILURES = (
 @dataclass(frozen=True)
 class Adapted:
     bundle: Bundle
-    comparison: Comparison
+    comparison: ModelComparison
     held_out: list[HeldOut]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
-from lungline.core.evaluation.comparison import LEAST_TO_FIT, Comparison, patients_lacking
+from lungline.core.evaluation.comparison import LEAST_TO_FIT, ModelComparison, patients_lacking
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.models import shipped_chest
 from lungline.core.store.adaptations import Adaptation
@@ -34,7 +34,7 @@ class Standing:
     own_in_use: Bundle | None
     job: Adaptation | None
     bundle: Bundle | None
-    comparison: Comparison | None
+    comparison: ModelComparison | None
 
 
 class AdaptingAccess(Access):
@@ -64,7 +64,9 @@ class AdaptingAccess(Access):
             own_in_use=next((b for b in own if b.folder == in_use), None),
             job=job,
             bundle=next((b for b in own if job and b.card.version == job.version), None),
-            comparison=Comparison.from_dict(job.comparison) if job and job.comparison else None,
+            comparison=ModelComparison.from_dict(job.comparison)
+            if job and job.comparison
+            else None,
         )
 
     @operation(Act.VIEW)

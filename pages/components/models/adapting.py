@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from lungline.core.clinical.findings import THIS_SITE, Finding
-from lungline.core.evaluation.comparison import Comparison
+from lungline.core.evaluation.comparison import ModelComparison
 from lungline.core.wording import counted
 from lungline.core.workflows.door.adapting import Standing
 from lungline.pages.components.common.page import errors_as_messages
@@ -112,7 +112,7 @@ def _progress(finding: Finding) -> None:
             st.error(plain(problem), icon=":material/error:")
 
 
-def _comparison(result: Comparison) -> None:
+def _comparison(result: ModelComparison) -> None:
     is_new = result.wrong_before is None
     if all(result.clips):
         models = {
