@@ -45,26 +45,30 @@ class Corrections:
 
     def override(self, clip_id: str) -> ViewOverride | None:
         """The override in force, if the view check is overruled for this clip."""
-        history = self.override_history(clip_id)
-        return history[0] if history and history[0].active else None
+        with self._database.read() as db:
+            return _override(db, clip_id)
 
-    def set_override(self, clip_id: str, active: bool, reader: str, reason: str = "") -> None:
-        self._database.execute(
-            "INSERT INTO view_overrides VALUES (NULL, ?, ?, ?, ?, ?)",
-            (clip_id, active, reader, reason, now().isoformat()),
-        )
+    def set_override(
+        self,
+        clip_id: str,
+        active: bool,
+        reader: str,
+        reason: str = "",
+        seen: ViewOverride | None = None,
+    ) -> None:
+        """Overrule the view check, or take back the `seen` override."""
+        with self._database.write() as db:
+            if _override(db, clip_id) not in (None, seen):
+                raise ConflictError("Not saved: the view check was overridden elsewhere.")
+            db.execute(
+                "INSERT INTO view_overrides VALUES (NULL, ?, ?, ?, ?, ?)",
+                (clip_id, active, reader, reason, now().isoformat()),
+            )
 
     def override_history(self, clip_id: str) -> list[ViewOverride]:
         """Newest first."""
-        rows = self._database.rows(
-            "SELECT active, reader, reason, set_at FROM view_overrides WHERE clip_id = ?"
-            " ORDER BY id DESC",
-            (clip_id,),
-        )
-        return [
-            ViewOverride(bool(active), reader, reason, datetime.fromisoformat(set_at))
-            for active, reader, reason, set_at in rows
-        ]
+        with self._database.read() as db:
+            return _overrides(db, clip_id)
 
     def boxes(self, clip_id: str) -> dict[int, tuple[Detection, ...]]:
         """Clinicians' boxes by frame. A frame with none was reviewed and found empty."""
@@ -130,6 +134,23 @@ class Corrections:
 def stored_mask(db: sqlite3.Connection, clip_id: str) -> Beam | None:
     row = db.execute("SELECT beam FROM masks WHERE clip_id = ?", (clip_id,)).fetchone()
     return Beam.from_dict(json.loads(row["beam"])) if row else None
+
+
+def _overrides(db: sqlite3.Connection, clip_id: str) -> list[ViewOverride]:
+    rows = db.execute(
+        "SELECT active, reader, reason, set_at FROM view_overrides WHERE clip_id = ?"
+        " ORDER BY id DESC",
+        (clip_id,),
+    )
+    return [
+        ViewOverride(bool(active), reader, reason, datetime.fromisoformat(set_at))
+        for active, reader, reason, set_at in rows
+    ]
+
+
+def _override(db: sqlite3.Connection, clip_id: str) -> ViewOverride | None:
+    history = _overrides(db, clip_id)
+    return history[0] if history and history[0].active else None
 
 
 def _as_json(boxes: Iterable[Detection] | None) -> str | None:

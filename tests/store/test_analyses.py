@@ -88,7 +88,10 @@ def test_an_override_records_who_and_why_and_can_be_taken_back(library, clip):
     library.corrections.set_override(clip.id, True, "Ada", "a lung base")
     override = library.corrections.override(clip.id)
     assert (override.reader, override.reason) == ("Ada", "a lung base")
-    library.corrections.set_override(clip.id, False, "Ben")
+    for active in (True, False):
+        with pytest.raises(ConflictError, match="elsewhere"):
+            library.corrections.set_override(clip.id, active, "Ben in a stale tab")
+    library.corrections.set_override(clip.id, False, "Ben", seen=override)
     assert library.corrections.override(clip.id) is None
     assert [each.reader for each in library.corrections.override_history(clip.id)] == ["Ben", "Ada"]
 

@@ -109,7 +109,8 @@ def test_calls_follow_a_new_preset(library, models, ids):
 
 def test_calls_follow_an_override_and_its_withdrawal(library, models, ids):
     for active, expected in [(True, ["heart", "hit"]), (False, ["hit"])]:
-        library.corrections.set_override(ids["heart"], active, "Ada")
+        seen = library.corrections.override(ids["heart"])
+        library.corrections.set_override(ids["heart"], active, "Ada", seen=seen)
         assert names(library, call=CallFilter.POSITIVE) == expected
 
 

@@ -132,9 +132,11 @@ class ClipAccess(Access):
         self._library.corrections.set_mask(clip_id, beam, seen)
 
     @operation(Act.CHANGE)
-    def set_override(self, clip_id: str, active: bool, reason: str = "") -> None:
+    def set_override(
+        self, clip_id: str, active: bool, reason: str = "", seen: ViewOverride | None = None
+    ) -> None:
         reader = self._actor.name or _NO_NAME
-        self._library.corrections.set_override(clip_id, active, reader, reason)
+        self._library.corrections.set_override(clip_id, active, reader, reason, seen)
 
     @operation(Act.CHANGE)
     def set_boxes(

@@ -65,7 +65,7 @@ def _override_control(case: OpenClip) -> None:
     @errors_as_messages()
     def record(active: bool) -> None:
         reason = st.session_state.get(f"override_reason_{clip_id}", "") if active else ""
-        door().clips.set_override(clip_id, active, reason)
+        door().clips.set_override(clip_id, active, reason, override)
 
     if override:
         when = override.set_at.astimezone().strftime("%d %b %Y, %H:%M")
