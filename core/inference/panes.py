@@ -1,5 +1,6 @@
 """One result for a frame that shows several live scans: whatever any of them shows, it shows."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -34,11 +35,10 @@ class PaneMerger:
             self._shown = candidates[0]
         shown = results[self._shown]
         read = [results[place] for place in (lungs if self._shown in lungs else results)]
-        return replace(
-            shown,
-            p={finding: max(result.p[finding] for result in read) for finding in shown.p},
-            boxes=tuple(box for result in read for box in result.boxes),
-        )
+        p = {finding: max(result.p[finding] for result in read) for finding in shown.p}
+        if positive and unread:
+            p = {f: value if value >= self._thresholds[f] else math.nan for f, value in p.items()}
+        return replace(shown, p=p, boxes=tuple(box for result in read for box in result.boxes))
 
     def _is_positive(self, result: FrameResult) -> bool:
         return any(p >= self._thresholds[finding] for finding, p in result.p.items())

@@ -1,4 +1,4 @@
-"""Filing what a live stream saves under the exam that the stream was started for."""
+"""LiveFiling what a live stream saves under the exam that the stream was started for."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from lungline.core.live.recording import Recording
 from .door import Door
 
 
-class Filing:
+class LiveFiling:
     """A stream's `keep`. If the exam has since become another patient's, it refuses."""
 
     def __init__(self, door: Door, exam: Exam | None = None) -> None:

@@ -17,7 +17,7 @@ from lungline.core.live.stream import LiveStream
 from lungline.core.media.clip import open_clip
 from lungline.core.store.library import Library
 from lungline.core.workflows.door import Door
-from lungline.core.workflows.live_filing import Filing
+from lungline.core.workflows.live_filing import LiveFiling
 from tests.live.scanning import (
     EIGHT,
     FPS,
@@ -45,7 +45,9 @@ def door():
 def scan(door, models, settings):
     def scan(pictures, exam_id=None):
         exam, route = (door.exams.get(exam_id), door.live.route(exam_id)) if exam_id else [None] * 2
-        return run(LiveStream(queued(pictures, FPS), models, settings, Filing(door, exam), route))
+        return run(
+            LiveStream(queued(pictures, FPS), models, settings, LiveFiling(door, exam), route)
+        )
 
     return scan
 
@@ -94,7 +96,7 @@ def test_scanning_a_zone_again_sets_its_clip_aside(zones, scan, door):
 def test_nothing_is_filed_once_the_exam_is_another_patients(zones, door, models, settings):
     exam = door.exams.get(door.exams.create("Bed 1", Protocol.EIGHT, None))
     source, route = queued(with_lifts(zones[:2]), FPS), door.live.route(exam.id)
-    stream = LiveStream(source, models, settings, Filing(door, exam), route)
+    stream = LiveStream(source, models, settings, LiveFiling(door, exam), route)
     door.exams.edit(exam, patient="Bed 2")
     run(stream)
     assert stream.ending.failed and stream.ending.message.startswith("Not saved.")

@@ -10,7 +10,7 @@ from lungline.core.live.camera import BrowserCamera
 from lungline.core.live.display import Settings
 from lungline.core.live.guide import Route
 from lungline.core.live.stream import LiveStream
-from lungline.core.workflows.live_filing import Filing
+from lungline.core.workflows.live_filing import LiveFiling
 from lungline.pages.components.common.resources import door, models
 from lungline.pages.components.exam.from_live import (
     PlannedExam,
@@ -84,7 +84,9 @@ def follow(run: str | None, subject: Subject, choice: Choice, settings: Settings
         session = state[_KEY] = None
     if not session and run and choice.open and state[_STARTED] == (run, subject.key):
         exam = subject.exam and addressed_exam()  # with any clip that was still being saved
-        stream = LiveStream(choice.open(), models(), settings, Filing(door(), exam), subject.route)
+        stream = LiveStream(
+            choice.open(), models(), settings, LiveFiling(door(), exam), subject.route
+        )
         session = state[_KEY] = Session(run, key, stream, feed.offer(stream))
     if session:
         session.stream.settings = settings
