@@ -1,6 +1,6 @@
 """What a head on the frozen chest network learns, from how many clips, and how fast.
 
-    python -m benchmarks.adapting curve CLIPS --labels L --start DIR --dataset pocus b_lines a_lines
+    python -m benchmarks.adapting curve CLIPS --labels L --start DIR --dataset pocus b_lines
     python -m benchmarks.adapting sliding
 
 `curve` uses only patients that the model in DIR never saw. Each draw puts patients aside at random

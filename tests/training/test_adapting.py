@@ -95,6 +95,7 @@ def test_any_column_becomes_a_finding_and_changes_no_other(clips, tmp_path):
     assert lungline("score", clip, "--model", tmp_path / "model", "--out", out).exit_code == 0
     (row,) = csv.DictReader(out.read_text("utf-8-sig").splitlines())
     assert (row["a_lines"], float(row["a_lines_score"]) > 0.5) == ("1", True)
+    assert Finding.named("a_lines").moving  # In these clips, only motion tells the classes apart.
     assert Finding.named("a_lines").headline(True) == "A-lines (this site) detected"
 
     before, after = analyse_clip(clip), analyse_clip(clip, load_models(tmp_path / "model"))

@@ -1,8 +1,8 @@
 """Fits a head: Bayesian logistic regression whose prior is the head that it starts from.
 
 With few clips the prior wins, and the answer stays close to the shipped one. How far each group of
-weights may move is chosen by the marginal likelihood of the training clips alone, so a finding that
-shows only in motion is not distracted by the picture.
+weights may move is weighed by the marginal likelihood of the training clips alone, so a
+finding that shows only in motion is not distracted by the picture.
 """
 
 from collections import Counter
@@ -17,10 +17,11 @@ from lungline.core.inference.site_head import LOGITS, MOTION, PICTURE, SHOWN, SU
 
 from .trunk import SummarisedClip, Trunk
 
-# Prior standard deviations, in logits: those on offer to each group of weights, that of the bias,
+# Prior standard deviations, in logits: those on offer to each group of weights and to the bias,
 # and that of the starting head's slope.
-REACHES = (0.25, 1.0, 3.0, 8.0)
-BIAS_REACH, SLOPE_REACH = 1.5, 0.25
+REACHES, BIAS_REACHES, SLOPE_REACH = (0.25, 1.5, 8.0), (0.5, 2.5), 0.25
+# Where there is a model already, a reach twice as far must be 2 ** this times better supported.
+RELUCTANCE = 1.5
 GROUPS = (SHOWN, PICTURE, MOTION)
 _NEWTON_STEPS = 30
 
@@ -41,11 +42,12 @@ def fit_head(trunk: Trunk, clips: Sequence[SummarisedClip]) -> SiteHead:
 
     before = _margins(trunk, clips, start)
     design = np.column_stack([(means - centre) * scale, before, np.ones(len(clips))])
-    fits = (
-        _posterior(design, _prior(reaches), before, truth, weights)
-        for reaches in product(REACHES, repeat=len(GROUPS))
-    )
-    moved = max(fits, key=lambda fit: fit[1])[0]
+    choices = np.array(list(product(*[REACHES] * len(GROUPS), BIAS_REACHES)))
+    fits = [_posterior(design, _prior(reaches), before, truth, weights) for reaches in choices]
+    support = np.array([evidence for _, evidence in fits])
+    if not trunk.is_new:
+        support -= RELUCTANCE * np.log(choices).sum(axis=1)
+    moved = np.average([fit for fit, _ in fits], axis=0, weights=np.exp(support - support.max()))
 
     gain = max(1 + moved[-2], 0.1)
     centre[LOGITS] = 0
@@ -80,9 +82,9 @@ def _clip_weights(clips: Sequence[SummarisedClip], truth: np.ndarray) -> np.ndar
     return np.asarray(weights * weights.sum() / 2 / own_class)
 
 
-def _prior(reaches: Sequence[float]) -> np.ndarray:
-    deviations = np.append(np.zeros(SUMMARY), [SLOPE_REACH, BIAS_REACH])
-    for group, reach in zip(GROUPS, reaches, strict=True):
+def _prior(reaches: np.ndarray) -> np.ndarray:
+    deviations = np.append(np.zeros(SUMMARY), [SLOPE_REACH, reaches[-1]])
+    for group, reach in zip(GROUPS, reaches[:-1], strict=True):
         deviations[group] = reach
     return deviations
 

@@ -21,7 +21,7 @@ from lungline.core.evaluation.comparison import (
 from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.bundle import Bundle
-from lungline.core.inference.site_head import HeadClassifier, SiteHead
+from lungline.core.inference.site_head import MOTION, SUMMARY, HeadClassifier, SiteHead
 from lungline.core.media.errors import MediaError
 from lungline.core.training.shared.bundles import copy_bundle
 from lungline.core.training.shared.calibration import Calibration
@@ -136,8 +136,11 @@ def adapt(
     rival = "chance" if trunk.is_new else start.version
     gain = figure(f"Against {rival}", "Gain in balanced accuracy", comparison.gain, patients)
     data, licence = describe_data(sources, start)
+    head = fit_head(trunk, _trusted(clips))
+    declared = replace(finding, moving=finding.moving or _needs_motion(trunk, clips, head))
     card = replace(
         trunk.bundle.card,
+        declares=() if finding.is_built_in else (declared.to_dict(),),
         name=name,
         summary=f"This site's own model for {finding.noun}. {comparison.advice}",
         data=data,
@@ -146,7 +149,7 @@ def adapt(
         known_failures=(*KNOWN_FAILURES, *(() if trunk.is_new else start.known_failures)),
         figures=(*accuracy_figures(list(tested.values())), gain),
         settings={
-            "head": fit_head(trunk, _trusted(clips)).to_dict(),
+            "head": head.to_dict(),
             "covers": {key: words for key, words in start.covers.items() if key == finding},
         },
         trained_on=start.trained_on | {source.sha256 for source in sources},
@@ -195,6 +198,15 @@ def require_both_labels(finding: Finding, clips: Sequence[LabelledClip]) -> None
             f"There are too few patients to learn {finding.noun}. It needs usable clips from "
             f"{lacking}."
         )
+
+
+def _needs_motion(trunk: Trunk, clips: Sequence[SummarisedClip], head: SiteHead) -> bool:
+    """Whether most of what the head finds would be missed in a still image."""
+    found = [clip for clip in clips if clip.source.label and is_flagged(trunk, clip, head)]
+    at_rest = np.ones(SUMMARY, np.float32)
+    at_rest[MOTION] = 0
+    stilled = (replace(clip, summaries=clip.summaries * at_rest) for clip in found)
+    return 2 * sum(is_flagged(trunk, clip, head) for clip in stilled) < len(found)
 
 
 def _trusted(clips: Iterable[SummarisedClip]) -> list[SummarisedClip]:
