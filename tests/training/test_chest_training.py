@@ -72,7 +72,9 @@ def test_masks_move_with_the_picture(seed):
     pair[30:50, 28:48], masks[15:25, 14:24, CONSOLIDATION] = 200, 1
     masks[..., EFFUSION] = np.nan
     row = shown(ChestExample(pair, masks, np.zeros((48, 2))), 1, np.random.default_rng(seed))
-    cells = row["image"][..., 0].reshape(CELLS, 4, CELLS, 4).mean(axis=(1, 3))
+    image = row["image"][..., 0]
+    patch = image > (image.min() + image.max()) / 2  # Added glare and haze stay below this.
+    cells = patch.reshape(CELLS, 4, CELLS, 4).mean(axis=(1, 3))
     assert np.corrcoef(cells.ravel(), row["masks"][..., CONSOLIDATION].ravel())[0, 1] > 0.8
     np.testing.assert_array_equal(row["labels"], [0, 1, np.nan])
 
