@@ -144,7 +144,7 @@ def test_blinded_reading_hides_the_model_until_it_is_saved(page, app, library, n
         pixels = player.pixels()
         assert (pixels.max(axis=2) - pixels.min(axis=2)).max() < 8
 
-        expect(page.get_by_role("button", name="Moderate")).to_be_visible()
+        expect(page.get_by_role("button", name="3 or more")).to_be_visible()
         page.keyboard.press("2")
         page.keyboard.press("Enter")
         expect(player.card()).to_be_visible()
@@ -161,7 +161,9 @@ def test_saving_a_reading_opens_the_next_clip(page, app, library, new_clip):
     player = PlayerPage(page).open(app.url)
     player.upload(first, second)
     player.expect_playing(checksum(first))
-    page.get_by_role("button", name="Effusion", exact=True).click()
+    page.get_by_role("group", name="Effusion").get_by_role(
+        "button", name="Effusion", exact=True
+    ).click()
     page.keyboard.press("Enter")
     player.expect_playing(checksum(second))
     assert library.readings.latest(checksum(first), "Dr Reader").answers["effusion"]

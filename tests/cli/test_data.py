@@ -70,7 +70,7 @@ def test_a_folder_and_its_labels_go_in_and_the_labels_come_out(data, tmp_path):
     out = tmp_path / "out.csv"
     assert data("export", "--out", out, "--reader", "ada").exit_code == 0
     (row,) = csv.DictReader(out.read_text("utf-8").splitlines())
-    assert (row["original_name"], row["patient"], row["b_lines"]) == ("a.png", "P1", "1")
+    assert (row["original_name"], row["patient"], row["b_lines"]) == ("ward/a.png", "P1", "1")
     assert "The readers are: ada" in data("export", "--out", out, "--reader", "Bo").output
 
 

@@ -71,7 +71,9 @@ def test_three_processes_share_the_work_and_blame_no_clip(library, models, tmp_p
         rival.join()
     assert [rival.exitcode for rival in rivals] == [0] * 3
     assert library.imports.counts() == {Outcome.ADDED: 6}
-    assert sorted((tmp_path / "log").read_text().split()) == [f"{seed}.png" for seed in range(6)]
+    assert sorted((tmp_path / "log").read_text().split()) == [
+        f"ward/{seed}.png" for seed in range(6)
+    ]
     assert list(library.files.claims.iterdir()) == []
 
 
@@ -106,7 +108,9 @@ def test_a_file_that_crashes_an_import_does_so_once(library, tmp_path, crashing_
     import_id = library.imports.queue(tmp_path)
     killed_while(work_with_crashes, library.home)
     library.imports.run(import_id)
-    assert [clip.name for clip in library.clips.all()] == ["a.png", "good.png"]
+    assert [clip.name for clip in library.clips.all()] == [
+        f"{tmp_path.name}/{name}" for name in ("a.png", "good.png")
+    ]
     assert "crashes the decoder" in library.imports.left_out()[0].reason
 
 
