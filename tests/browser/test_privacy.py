@@ -23,7 +23,7 @@ from tests.browser.bedside import (
 from tests.browser.namespace import LUNGLINE, namespace, wait_until
 from tests.browser.wiretap import GATEWAY
 
-PAGES = [script.stem for script in sorted(ROOT.glob("pages/*.py"))]
+PAGES = [script.stem for script in sorted(ROOT.glob("pages/[a-z]*.py"))]
 NAME = "Ximena Quillfeather"
 # streamlit-webrtc would trade any of these for a relay server's address.
 TOKENS = dict.fromkeys(["HF_TOKEN", "CLOUDFLARE_TURN_KEY_ID", "CLOUDFLARE_TURN_KEY_API_TOKEN"], "x")

@@ -1,7 +1,6 @@
 """Claimed jobs: rivals, interruptions and files that crash the decoder, in real processes."""
 
 import os
-import signal
 from contextlib import suppress
 
 import pytest
@@ -85,9 +84,12 @@ def test_a_clip_in_other_hands_is_left_to_them(library, models):
 
 
 def test_ctrl_c_never_counts_against_a_clip(library, models, monkeypatch):
+    def ctrl_c(*_, **__):
+        raise KeyboardInterrupt  # Not a real signal, which a shell's background job ignores.
+
     clip = library.add_file(still(), "a.png")
     with monkeypatch.context() as patch:
-        patch.setattr(analyses, "analyse_clip", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+        patch.setattr(analyses, "analyse_clip", ctrl_c)
         for _ in range(3):
             with suppress(KeyboardInterrupt):
                 Door.open().jobs.analyse()

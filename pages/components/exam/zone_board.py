@@ -20,8 +20,14 @@ def zone_board(
     key, state = f"zone_board_{exam.id}", st.session_state
     places: dict[str, Place] = {_code(each): each for each in (*exam.protocol.zones, *Tray)}
 
+    # A trigger fires again when the next click interrupts its rerun, so each is acted on once.
+    def undone() -> None:
+        if (turn := state[key].undo) and turn != state.get(f"{key}_undone"):
+            state[f"{key}_undone"] = turn
+            on_undo()
+
     def moved() -> None:
-        if asked := state[key].move:
+        if (asked := state[key].move) and asked["turn"] != state.get(f"{key}_done"):
             state[f"{key}_done"] = asked["turn"]
             on_move({clip_id: places.get(code) for clip_id, code in asked["moves"].items()})
 
@@ -50,7 +56,7 @@ def zone_board(
         key=key,
         data=[data],
         on_move_change=moved,
-        on_undo_change=lambda: on_undo() if state[key].undo else None,
+        on_undo_change=undone,
         on_open_change=lambda: None,
     )
     if asked.open:
