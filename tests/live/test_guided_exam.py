@@ -29,6 +29,7 @@ from tests.live.scanning import (
     run,
     with_lifts,
 )
+from tests.store.made import still
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +103,22 @@ def test_nothing_is_filed_once_the_exam_is_another_patients(zones, door, models,
     assert stream.ending.failed and stream.ending.message.startswith("Not saved.")
     assert not clips_of(door, exam.id) and door.live.route(exam.id) == route == stream.guide.route
     assert [clip.patient for clip in Library.open().clips.all()] == [None]
+
+
+@pytest.mark.parametrize("whose", ["Bed 1", "Bed 2", "in an exam of Bed 2"])
+def test_a_replay_is_saved_into_no_other_patients_exam(zones, door, models, settings, whose):
+    library, first = Library.open(), Protocol.EIGHT.zones[0]
+    is_filed = whose.startswith("Bed")
+    original = library.add_file(still(), "a.png", patient=whose if is_filed else None)
+    if not is_filed:
+        library.exams.assign(library.exams.create("Bed 2", Protocol.EIGHT), {first: original.id})
+    exam = door.exams.get(door.exams.create("Bed 1", Protocol.EIGHT, None))
+    source, route = queued(zones[0], FPS), door.live.route(exam.id)
+    source.replayed = original
+    stream = run(LiveStream(source, models, settings, LiveFiling(door, exam), route))
+    is_own = whose == "Bed 1"
+    assert len(clips_of(door, exam.id)) == library.clips.count() - 1 == is_own
+    assert ("another patient's" in stream.ending.message) != is_own
 
 
 @pytest.mark.parametrize("session", ["frozen for 7 s", "seen 7 s ago", "after a lift"])
