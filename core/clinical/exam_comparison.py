@@ -1,7 +1,8 @@
 """What changed between two exams of one patient, in the zones that both assessed."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
 
 from lungline.core.errors import LunglineError
 from lungline.core.wording import counted
@@ -10,6 +11,7 @@ from .exam import Exam
 from .exam_summary import aeration_scores, codes
 from .findings import Finding, Scale
 from .reading import Reading
+from .sign_off import Change
 from .zones import Side, Site, Zone
 
 
@@ -53,26 +55,6 @@ class Comparison:
             raise LunglineError("Only exams of the same patient can be compared.")
         return cls(*sorted((one, other), key=lambda exam: exam.examined_at))
 
-    @classmethod
-    def with_last(cls, exam: Exam, history: Iterable[Exam]) -> "Comparison | None":
-        """Against the latest of the patient's exams that was scanned, and read, before this one.
-
-        For a signed exam it must have been read by the time of signing.
-        """
-        signed_at = exam.signature and exam.signature.signed_at
-
-        def as_known(other: Exam) -> Exam:
-            known = {
-                clip_id: kept
-                for clip_id, own in other.confirmations.items()
-                if (kept := [each for each in own if not signed_at or each.read_at <= signed_at])
-            }
-            return replace(other, confirmations=known)
-
-        earlier = [as_known(e) for e in history if e.dated and e.examined_at < exam.examined_at]
-        read = [other for other in earlier if other.readings and exam.dated]
-        return cls(max(read, key=lambda e: e.examined_at), exam) if read else None
-
     @property
     def sentences(self) -> list[str]:
         """All that changed, or why nothing can be said."""
@@ -111,6 +93,26 @@ class Comparison:
     def _reused(self) -> set[Zone]:
         """One recording read twice says nothing about how the patient has changed."""
         return {zone for _, zone in self.earlier.placed.items() & self.later.placed.items()}
+
+
+def change_since_last(exam: Exam, history: Sequence[Exam]) -> Change | None:
+    """Against the latest of the patient's read exams that was scanned before this one.
+
+    A signed exam keeps what it said then, whatever has become of the others.
+    """
+    if exam.signature:
+        return exam.signature.change
+    earlier = [e for e in history if e.dated and e.readings and e.examined_at < exam.examined_at]
+    if not (earlier and exam.dated):
+        return None
+    last = max(earlier, key=lambda each: each.examined_at)
+    zones, sums = lung_scores([*earlier, exam])
+    scores = [
+        (each.when, (each.examined_at - sums[0][0].examined_at) / timedelta(days=1), score)
+        for each, score in sums
+    ]
+    sentences = Comparison(last, exam).sentences
+    return Change(last.id, last.when, sentences, [zone.code for zone in zones], scores)
 
 
 def _change(finding: Finding, was: int, now: int) -> str:

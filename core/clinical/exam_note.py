@@ -1,9 +1,9 @@
 """An exam as plain text for the patient's chart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .exam import Exam
-from .exam_comparison import Comparison
+from .exam_comparison import change_since_last
 from .exam_summary import conclusion, coverage, scope
 
 
@@ -25,7 +25,7 @@ def facts(exam: Exam) -> list[tuple[str, str]]:
 
 def chart_note(
     exam: Exam,
-    history: Iterable[Exam] = (),
+    history: Sequence[Exam] = (),
     cautions: Iterable[str] = (),
     measurements: Iterable[str] = (),
 ) -> str:
@@ -35,14 +35,14 @@ def chart_note(
         " ".join(filter(None, [f"{zone.code} {zone.name}: {reading.summary}.", reading.note]))
         for zone, reading in exam.readings.items()
     ]
-    change = Comparison.with_last(exam, history)
+    change = change_since_last(exam, history)
     sections = [
         [f"LUNG ULTRASOUND, {exam.protocol.label}", *(f"{k}: {v}" for k, v in facts(exam))],
         list(cautions),
         ["FINDINGS", f"{result.headline}. {result.detail}", *zones, coverage(exam), scope(exam)],
         list(measurements),
         [f"Note: {exam.note}"] * bool(exam.note),
-        [f"CHANGE SINCE {change.earlier.when}", *change.sentences] if change else [],
+        [f"CHANGE SINCE {change.since}", *change.sentences] if change else [],
         ["IMPRESSION", exam.impression or "Not written yet."],
         [str(exam.signature or "DRAFT: not signed."), *map(str, exam.addenda)],
     ]

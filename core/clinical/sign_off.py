@@ -1,7 +1,7 @@
 """What people put their names to on an exam: its signature, addenda and over-reads."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from .findings import Finding
@@ -18,6 +18,20 @@ PICTURE_GRADES = {
 
 
 @dataclass(frozen=True)
+class Change:
+    """What a note says of the patient's earlier exams, in a form that a signature can keep.
+
+    `scores` has each exam's time, its days since the first, and its lung score over `zones`.
+    """
+
+    since_exam: str
+    since: str
+    sentences: Sequence[str]
+    zones: Sequence[str]
+    scores: Sequence[tuple[str, float, int]]
+
+
+@dataclass(frozen=True)
 class Signature:
     """`versions` names the model that did each task, and `scope` what none of them assessed."""
 
@@ -26,6 +40,8 @@ class Signature:
     versions: Mapping[str, str]
     points: Mapping[Finding, OperatingPoint]
     scope: str
+    # A view without readings leaves it out, and is still of the same signature.
+    change: Change | None = field(compare=False)
 
     def __str__(self) -> str:
         return f"Signed by {self.reader}, {local_time(self.signed_at)}"

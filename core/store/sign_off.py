@@ -3,14 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.clinical.sign_off import Signature
+from lungline.core.clinical.sign_off import Change, Signature
 from lungline.core.errors import LunglineError
 from lungline.core.inference.analysis import Analysis
 
@@ -42,9 +42,10 @@ def insert_signature(
     query = "SELECT * FROM readings WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
     readings = list(map(dict, db.execute(query, (json.dumps(list(reading_ids)),))))
     when = signature.signed_at.isoformat()
+    change = signature.change and json.dumps(asdict(signature.change))
     db.execute(
-        "INSERT INTO signatures VALUES (?, ?, ?, ?, ?, ?)",
-        (exam_id, signature.reader, when, json.dumps(models), json.dumps(readings), found),
+        "INSERT INTO signatures VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (exam_id, signature.reader, when, json.dumps(models), json.dumps(readings), found, change),
     )
     for clip_id, clip in clips.items():
         frozen = (json.dumps(clip.about), clip.analysis and clip.analysis.to_bytes())
@@ -53,7 +54,8 @@ def insert_signature(
 
 def signature_in(row: sqlite3.Row) -> Signature:
     when = datetime.fromisoformat(row["signed_at"])
-    return Signature(row["signer"], when, *_models(row["models"]))
+    change = Change(**json.loads(row["change"])) if row["change"] else None
+    return Signature(row["signer"], when, *_models(row["models"]), change)
 
 
 def signed_clips(database: Database, exam_id: str) -> dict[str, SignedClip]:

@@ -198,6 +198,31 @@ def test_the_note_and_the_report_give_the_change_since_the_last_exam(
     assert "Lung score improved, 6 to 2" in " ".join(pages_of(ReportFormat.PDF.render(report)))
 
 
+def test_a_signed_note_keeps_its_change_whatever_becomes_of_earlier_exams(
+    library, models, ann, read_exam
+):
+    earlier = read_exam(20, 3, StudyInstanceUID="1.2.6", ContentDate="20210101")
+    exam, points = read_exam(0, 1), library.points(models)
+
+    def said(exam):
+        report = ann.exams.report(exam.id, points)
+        change = json.loads(ReportFormat.JSON.render(report))["change"]
+        return chart_note(report.exam, report.history), change
+
+    for each in (earlier, exam):
+        ann.exams.sign(each, points)
+    before = said(earlier), said(exam)
+    assert "Lung score improved, 6 to 2" in before[1][0]
+    read_exam(10, 0, StudyInstanceUID="1.2.5", ContentDate="20200101")
+    assert said(earlier) == before[0]
+    ann.exams.delete(ann.exams.get(earlier.id))
+    assert said(exam) == before[1]
+    text = " ".join(pages_of(ReportFormat.PDF.render(ann.exams.report(exam.id, points))))
+    assert "Summed over R1, R2" in text and "1 Jan 2020" not in text
+    blinded = door_at(library.home, name="Bo", blinded=True)
+    assert blinded.exams.get(exam.id).signature.change is None
+
+
 def test_the_list_is_searched_by_any_column_and_follows_changes(library, models, ann, read_exam):
     exam = read_exam()
     tags = {

@@ -1,14 +1,12 @@
 """The PDF: the clinician's findings, then the models', then the evidence for each clip."""
 
 from dataclasses import replace
-from datetime import timedelta
 
 from lungline.core.clinical.exam import ZONE_RULE, Exam, Sign
-from lungline.core.clinical.exam_comparison import Comparison, lung_scores
+from lungline.core.clinical.exam_comparison import change_since_last
 from lungline.core.clinical.exam_note import facts
 from lungline.core.clinical.exam_summary import (
     CLINICIAN_SCOPE,
-    codes,
     conclusion,
     coverage,
     scope,
@@ -84,27 +82,27 @@ def _impression(pdf: Document, exam: Exam) -> None:
 
 
 def _change(pdf: Document, report: Report, exam: Exam) -> None:
-    if (change := Comparison.with_last(exam, report.history)) is None:
+    if (change := change_since_last(exam, report.history)) is None:
         return
-    pdf.heading(f"Change since {change.earlier.when}", room=25)
+    pdf.heading(f"Change since {change.since}", room=25)
     for sentence in change.sentences:
         pdf.paragraph(sentence)
-    zones, scores = lung_scores(e for e in report.history if e.examined_at <= exam.examined_at)
-    if len(scores) < 2:
+    if len(change.scores) < 2:
         return
-    days = [(each.examined_at - scores[0][0].examined_at) / timedelta(days=1) for each, _ in scores]
-    sums, most = [score for _, score in scores], 3 * len(zones)
+    _, days, sums = zip(*change.scores, strict=True)
+    zones, scores, most = change.zones, change.scores, 3 * len(change.zones)
     if pdf.will_page_break(55):
         pdf.add_page()
     plot(
         pdf,
         (pdf.l_margin, pdf.y, 120, 45),
-        Axis.of_time(f"Days since {scores[0][0].when}", days[-1]),
+        Axis.of_time(f"Days since {scores[0][0]}", days[-1]),
         Axis("Lung score", range(0, most + 1, len(zones)), "d"),
         [Series(days, sums, "", INK), Series(days, sums, "", INK, "dots")],
     )
-    listed = "; ".join(f"{each.when}: {score}" for each, score in scores)
-    pdf.paragraph(f"Summed over {codes(zones)}. Lower is better. {listed}.", size=7.5, colour=MUTED)
+    listed = "; ".join(f"{when}: {score}" for when, _, score in scores)
+    over = ", ".join(zones)
+    pdf.paragraph(f"Summed over {over}. Lower is better. {listed}.", size=7.5, colour=MUTED)
 
 
 def _clinician(pdf: Document, exam: Exam) -> None:

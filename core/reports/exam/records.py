@@ -8,7 +8,7 @@ from typing import Any
 
 from lungline.core.clinical.boxes import Detection
 from lungline.core.clinical.exam import BLines, Exam, Sign
-from lungline.core.clinical.exam_comparison import Comparison
+from lungline.core.clinical.exam_comparison import change_since_last
 from lungline.core.clinical.exam_summary import (
     CLINICIAN_SCOPE,
     aeration_total,
@@ -207,8 +207,8 @@ def _boxes(detections: Iterable[Detection]) -> list[dict[str, Any]]:
 
 
 def _change(report: Report) -> dict[str, Any] | None:
-    change = report.exam and Comparison.with_last(report.exam, report.history)
-    return {"since_exam": change.earlier.id, "sentences": change.sentences} if change else None
+    change = report.exam and change_since_last(report.exam, report.history)
+    return {"since_exam": change.since_exam, "sentences": change.sentences} if change else None
 
 
 def _summary(exam: Exam) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lungline.core.clinical.cautions import Mark
 from lungline.core.clinical.exam import Exam, Place, Status, Tray
+from lungline.core.clinical.exam_comparison import change_since_last
 from lungline.core.clinical.over_reading import OperatorRecord, Pair, operator_records, pairs
 from lungline.core.clinical.patient import Patient
 from lungline.core.clinical.sign_off import Signature
@@ -221,7 +222,8 @@ class ExamAccess(Access):
         library, models = self._library, self._models()
         states = clip_states(library, seen, models)
         report = exam_report(library, replace(seen, signature=None), models, points)
-        signature = Signature(self._actor.name, now(), report.versions, points, report.scope)
+        name, change = self._actor.name, change_since_last(seen, report.history)
+        signature = Signature(name, now(), report.versions, points, report.scope, change)
         calls = (clip.model.calls if clip.model else {} for clip in report.clips)
         found = in_words([{f: made.positive for f, made in own.items()} for own in calls])
         library.exams.sign(seen, signature, states, found)
@@ -272,6 +274,8 @@ class ExamAccess(Access):
             exam = replace(exam, confirmations=kept)
             if blinded or not with_readings:
                 exam = replace(exam, impression="", addenda=(), over_reads=())
+                if exam.signature:
+                    exam = replace(exam, signature=replace(exam.signature, change=None))
             if not blinded:
                 return exam
             unsaid: dict[str, Any] = dict.fromkeys(_MAY_NAME, "")

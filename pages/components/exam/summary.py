@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from lungline.core.clinical.exam import ZONE_RULE, Exam, Sign
-from lungline.core.clinical.exam_comparison import Comparison
+from lungline.core.clinical.exam_comparison import change_since_last
 from lungline.core.clinical.exam_note import facts
 from lungline.core.clinical.exam_summary import CLINICIAN_SCOPE, Tally, conclusion, coverage, tally
 from lungline.core.clinical.zones import Side
@@ -42,8 +42,8 @@ def summary(opened: OpenExam) -> None:
         for zone, reading in exam.readings.items():
             if remarks := " ".join(filter(None, [reading.note, exam.caution(zone)])):
                 st.markdown(f"**{zone.code}** {plain(remarks)}")
-        if change := Comparison.with_last(exam, opened.report.history if opened.report else ()):
-            st.markdown(f"**Since {change.earlier.when}** {plain(' '.join(change.sentences))}")
+        if change := change_since_last(exam, opened.report.history if opened.report else ()):
+            st.markdown(f"**Since {change.since}** {plain(' '.join(change.sentences))}")
         if exam.note:
             st.markdown(f"**Note** {plain(exam.note)}")
         st.caption(f"{ZONE_RULE} {CLINICIAN_SCOPE}")

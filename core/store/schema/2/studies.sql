@@ -29,7 +29,8 @@ CREATE TABLE signatures (
     signed_at TEXT NOT NULL,
     models    TEXT NOT NULL,             -- JSON: versions, findings with their thresholds, scope
     readings  TEXT NOT NULL,             -- JSON: the rows of `readings` that stood
-    found     TEXT NOT NULL              -- the models' findings, as in `exam_findings`
+    found     TEXT NOT NULL,             -- the models' findings, as in `exam_findings`
+    change    TEXT                       -- JSON: what the note said of earlier exams
 );
 
 -- What the models and the clinicians' drawings showed when the exam was signed.
