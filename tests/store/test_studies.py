@@ -223,6 +223,19 @@ def test_a_signed_note_keeps_its_change_whatever_becomes_of_earlier_exams(
     assert blinded.exams.get(exam.id).signature.change is None
 
 
+@pytest.mark.parametrize(("patient", "accession"), [("P-1", "ACC7"), ("P-2", "")])
+def test_a_report_takes_no_accession_number_from_another_patients_clip(
+    library, models, ann, patient, accession
+):
+    clip = library.add_file(scanned(0), "a.dcm")
+    analysed(library, models, clip.id)
+    exam = library.exams.assign(library.exams.create(patient, Protocol.EIGHT), {R1: clip.id})
+    library.exams.edit(exam, accession="")
+    report = ann.exams.report(exam.id, library.points(models))
+    assert report.accession == accession
+    assert ("ACC7" in " ".join(pages_of(ReportFormat.PDF.render(report)))) == bool(accession)
+
+
 def test_the_list_is_searched_by_any_column_and_follows_changes(library, models, ann, read_exam):
     exam = read_exam()
     tags = {

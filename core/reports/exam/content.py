@@ -120,7 +120,9 @@ class Report:
 
     @property
     def accession(self) -> str:
-        stated = (study.accession_number for study in self.sources)
+        """The exam's own, or else its clips'. Another patient's clip lends it none."""
+        own = [clip.study for clip in self.clips if not self._is_foreign(clip)]
+        stated = (study.accession_number for study in self.sources if study in own)
         return (self.exam and self.exam.accession) or next(filter(None, stated), "")
 
     @cached_property
