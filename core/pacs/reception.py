@@ -13,7 +13,7 @@ from lungline.core.store.library import Library
 
 from .arrivals import Arrivals
 from .peers import Listener
-from .watch import WatchedFolder
+from .watch import QUIET_S, WatchedFolder
 
 _LOOK_EVERY_S = 0.5
 
@@ -31,10 +31,7 @@ def receive(
     watched = [WatchedFolder(library, folder) for folder in (None, *folders)]
 
     def arrived(item: ImportItem | None, who: str, via: str) -> None:
-        if item is None or item.clip_id:
-            about = (audit_code(item.clip_id) if item and item.clip_id else "a still",)
-            entry = Entry(who=who, via=via, act="change", operation="pacs.received", about=about)
-            library.audit.record(entry)
+        _record(library, item, who, via)
         if item:
             on_item(item)
 
@@ -71,3 +68,20 @@ def receive(
                     problems[each.folder] = str(error)
             # Listing a large share must not take all of the machine's time.
             wait_s = _LOOK_EVERY_S + (0 if count else min(4 * (time.monotonic() - began), 30))
+
+
+def empty_inbox(library: Library) -> None:
+    """Take in the stills that a killed service left, without waiting for it to start again."""
+    inbox = WatchedFolder(library, None)
+    # The first look starts the wait that shows whether more frames are coming.
+    for wait_s in (0, QUIET_S):
+        time.sleep(wait_s)
+        for item in inbox.look():
+            _record(library, item, SYSTEM, "dicom")
+
+
+def _record(library: Library, item: ImportItem | None, who: str, via: str) -> None:
+    if item is None or item.clip_id:
+        about = (audit_code(item.clip_id) if item and item.clip_id else "a still",)
+        entry = Entry(who=who, via=via, act="change", operation="pacs.received", about=about)
+        library.audit.record(entry)

@@ -101,6 +101,11 @@ class Worker:
             with suppress(StoreError, OSError):  # This tells a restore that the library is in use.
                 held.enter_context(Scratch(self._library.home / "running").folder())
             while True:
+                with suppress(LunglineError, OSError):
+                    if any(self._library.home.glob("inbox/*")):
+                        from lungline.core.pacs.reception import empty_inbox  # Seldom needed.
+
+                        empty_inbox(self._library)
                 time.sleep(_KEEP_HOUSE_EVERY_S)
                 self._library.audit.flush()
                 with suppress(LunglineError):

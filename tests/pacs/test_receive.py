@@ -20,6 +20,7 @@ from lungline.core.errors import LunglineError
 from lungline.core.media.clip import open_clip
 from lungline.core.media.readers.dicom_reader import TRANSFER_SYNTAXES
 from lungline.core.pacs import watch
+from lungline.core.pacs.arrivals import Arrivals
 from lungline.core.pacs.peers import Listener, Sender, Tls
 from lungline.core.pacs.service import SOP_CLASSES
 from lungline.core.paths import ROOT
@@ -124,6 +125,15 @@ def test_a_recording_sent_as_one_still_a_frame_is_one_clip(library, tmp_path, mo
     (clip,) = library.clips.all()
     with open_clip(library.clip_path(clip.id)) as joined:
         assert len(list(joined.frames())) == 12
+
+
+def test_the_app_takes_in_the_stills_that_a_killed_service_left(library, tmp_path):
+    for n in range(12):
+        Arrivals(library).receive(loop(tmp_path / f"{n}.dcm", n + 1, scan()[n, ..., 0]), f"1.{n}")
+    assert library.clips.count() == 0
+    threading.Thread(target=Worker(library)._keep_house, daemon=True).start()
+    wait_until(lambda: any(e.operation == "pacs.received" for e in library.audit.entries()))
+    assert (library.clips.count(), list((library.home / "inbox").iterdir())) == (1, [])
 
 
 def test_a_sender_that_dies_halfway_leaves_nothing_and_can_send_again(library, tmp_path):
