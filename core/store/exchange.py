@@ -108,6 +108,10 @@ class Exchange:
             (exam_id,),
         )
 
+    def withdraw_all(self, why: str) -> None:
+        query = f"UPDATE outbox SET content = NULL, problem = ? WHERE {_WAITING}"
+        self._database.execute(query, (why,))
+
     def _deliveries(self, where: str, *parameters: object) -> list[Delivery]:
         rows = self._database.rows(
             f"SELECT id, exam_id, title, edition, {_WAITING}, tries, problem, sent_to, sent_at"

@@ -19,6 +19,7 @@ from . import audit
 from .backup import FORMAT, IN_A_FOLDER, MANIFEST, REPLACED
 from .clip_files import write_private
 from .database import DATABASE, Database, StoreError, storage_errors
+from .exchange import Exchange
 from .migrations import migrate
 from .old_copies import discard_copies
 from .scratch import Scratch
@@ -52,6 +53,8 @@ def restore(backup: Path, home: Path, *, replace: bool = False) -> Restored:
                 raise LunglineError(f"The database in {backup} is damaged. Nothing was changed.")
             migrate(database)
             discard_copies(database)
+            # They may have been cancelled or corrected since, and this may be only a trial.
+            Exchange(database).withdraw_all("The library was restored from a backup.")
             clips = database.value("SELECT count(*) FROM clips")
             # The trail that is here goes on from the backup's, and must not be turned back.
             seal = audit.AuditTrail(new / audit.FOLDER).verify().seal

@@ -13,6 +13,8 @@ from lungline.core.errors import LunglineError
 from lungline.core.pacs.courier import Courier
 from lungline.core.pacs.peers import Destination
 from lungline.core.store.audit import audit_code
+from lungline.core.store.backup import back_up
+from lungline.core.store.restore import restore
 from lungline.core.workflows.door import Door
 from tests.pacs.hospital import STUDY, loop, points_of, run, wait_until
 
@@ -129,6 +131,15 @@ def test_a_waiting_report_that_no_longer_holds_is_not_sent(library, exam, orthan
     door.pacs.retry(wait=True)
     assert not any(each.tries or each.sent_at for each in library.exchange.of_exam(exam.id))
     assert bool(library.exchange.waiting()) == (change == "forget")
+
+
+def test_a_restored_backup_sends_nothing_by_itself(library, exam, tmp_path):
+    library.exchange.queue(exam.id, "edition", {"PDF": b"report"}, 0)
+    (trial := tmp_path / "trial").mkdir()
+    restore(back_up(library.database, tmp_path / "backup.zip").path, trial)
+    (delivery,) = type(library).open(trial).exchange.of_exam(exam.id)
+    assert delivery.state == "not sent. The library was restored from a backup."
+    assert library.exchange.waiting()
 
 
 @given(st.text() | st.from_regex(r"[ -~]{0,18}@(\[::1\]|[a-z.]{0,5}):\d{1,6}", fullmatch=True))
