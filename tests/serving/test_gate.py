@@ -18,6 +18,7 @@ from streamlit.runtime.secrets import secrets_singleton
 from streamlit.web.server.starlette.starlette_app_utils import create_signed_value
 
 from lungline.core.errors import LunglineError
+from lungline.core.workflows.door import Door
 from lungline.pages.components.common.access import is_local
 from lungline.pages.components.server import open_pages, owner, sign_in
 from lungline.pages.components.server.gate import Gate
@@ -42,6 +43,7 @@ def secrets(monkeypatch):
     values = {}
     monkeypatch.setattr(secrets_singleton, "_secrets", values)
     monkeypatch.setattr(sign_in, "_signed_out", set())
+    monkeypatch.setattr(sign_in, "_arrived", set())
     return values
 
 
@@ -135,6 +137,19 @@ def test_a_cookie_from_another_server_or_from_yesterday_is_no_sign_in(secrets, m
 def test_only_allowed_and_verified_addresses_get_in(secrets, claims, status):
     secrets["auth"] = {**AUTH, "trusted_issuers": ["https://vouched.test"]}
     assert visitor(**ADA | claims).get("/").status_code == status
+
+
+def test_signing_in_and_out_and_being_turned_away_are_each_recorded_once(secrets):
+    secrets["auth"] = AUTH
+    ada, eve = visitor(**ADA), visitor(**ADA | {"sub": "2", "email": "eve@elsewhere.test"})
+    for path in ("/", "/library", "/auth/logout", "/"):
+        ada.get(path)
+    eve.get("/"), eve.get("/")
+    assert [(r["who"], r["operation"], r["outcome"]) for r in Door.open().audit.search()] == [
+        ("ada@ward.test", "account.sign_in", ""),
+        ("ada@ward.test", "account.sign_out", ""),
+        ("eve@elsewhere.test", "account.sign_in", "refused"),
+    ]
 
 
 def test_cookies_of_an_https_deployment_never_travel_in_the_clear(secrets):

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from lungline.core.store.audit import Check, audit_code
+from lungline.core.clinical.roles import Role
+from lungline.core.store.audit import Check, Entry, audit_code
+from lungline.core.store.library import Library
 from lungline.core.tables.csv_writer import Row, table_bytes
 
 from .access import Access, Act, operation
@@ -65,6 +67,23 @@ class AuditAccess(Access):
             audit_code(each): f"{name} ({people[patient]})" if patient in people else name
             for each, name, patient in rows
         }
+
+
+def record_sign_in(
+    account: str, identity: tuple[str, str], role: Role | None, *, leaving: bool
+) -> None:
+    """It needs no door, since someone with no role gets none, nor a name in the library."""
+    library = Library.open()
+    library.audit.record(
+        Entry(
+            who=library.accounts.name(identity, account) if role else account,
+            role=role or "",
+            via="app",
+            act=Act.VIEW,
+            operation="account.sign_out" if leaving else "account.sign_in",
+            outcome="" if role or leaving else "refused",
+        )
+    )
 
 
 def _day(time: str) -> date:

@@ -20,8 +20,7 @@ def is_local() -> bool:
 
 def visitor() -> Visitor:
     if not is_local():
-        identity = sign_in.identity(st.user)
-        account = sign_in.trusted_email(st.user) or f"Account {identity[1]}"
+        identity, account = sign_in.identity(st.user), sign_in.account(st.user)
         role = sign_in.role_of(st.user)
         return Visitor(account=account, signed_in=True, identity=identity, role=role)
     # A browser that refuses cookies is a new one at every visit.

@@ -98,12 +98,14 @@ async def _answer_at_the_gate(request: HTTPConnection) -> Response | None:
 
     path = request.scope["path"]
     if path == url_path("auth/logout"):
-        sign_in.sign_out(request.cookies)
+        await run_in_threadpool(sign_in.sign_out, request.cookies)
     if path in map(url_path, OPEN_PATHS):
         return None
     user = sign_in.signed_in_user(request.cookies)
     if user is None:
         return _ask_to_sign_in(request)
+    if sign_in.is_new(user):
+        await run_in_threadpool(sign_in.record, user)
     if sign_in.role_of(user) is None:
         why = "" if sign_in.trusted_email(user) else " Its address has not been verified."
         text = f"This account may not use the app.{why} Its subject is {sign_in.identity(user)[1]}."

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -14,6 +15,8 @@ from streamlit.web.server.starlette.starlette_app_utils import decode_signed_val
 from lungline.core.clinical.roles import Role
 from lungline.core.errors import LunglineError
 
+from . import warm_up
+
 PROVIDER = "default"
 MIN_SECRET_LENGTH = 32
 SIGNED_IN_FOR_HOURS = 12  # One shift. Streamlit's own limit is a month.
@@ -21,6 +24,7 @@ _SUBJECT = "subject:"
 
 # A signed cookie cannot be taken back, so those that were signed out are remembered.
 _signed_out: set[str] = set()
+_arrived: set[str] = set()
 
 
 def is_configured() -> bool:
@@ -76,6 +80,26 @@ def signed_in_user(cookies: Mapping[str, str]) -> dict[str, Any] | None:
 def sign_out(cookies: Mapping[str, str]) -> None:
     if user := signed_in_user(cookies):
         _signed_out.add(json.dumps(user))
+        record(user, leaving=True)
+
+
+def is_new(user: Mapping[str, Any]) -> bool:
+    """True once for each sign-in. Its claims hold its time, so the next one differs."""
+    was_seen = (claims := json.dumps(user)) in _arrived
+    _arrived.add(claims)
+    return not was_seen
+
+
+def record(user: Mapping[str, Any], *, leaving: bool = False) -> None:
+    warm_up.finish_imports()
+    from lungline.core.workflows.door.audit import record_sign_in  # It would slow the start.
+
+    with suppress(LunglineError):  # The page says why the library does not open.
+        record_sign_in(account(user), identity(user), role_of(user), leaving=leaving)
+
+
+def account(user: Mapping[str, Any]) -> str:
+    return trusted_email(user) or f"Account {identity(user)[1]}"
 
 
 def identity(user: Mapping[str, Any]) -> tuple[str, str]:
