@@ -32,7 +32,7 @@ def placing(opened: OpenExam) -> None:
             st.markdown(f"**{plain(exam.signature)}.** Its clips can no longer be moved.")
         else:
             _steps(exam, tiles)
-    zone_board(exam, tiles, lambda moves: move(exam, moves), lambda: _undo(exam))
+    zone_board(exam, tiles, lambda moves: move(exam, moves, singly=True), lambda: _undo(exam))
     if not exam.signature:
         _adding(exam)
 
@@ -83,12 +83,13 @@ def _steps(exam: Exam, tiles: Sequence[Tile]) -> None:
         st.caption(f"{len(exam.clips)} of {len(exam.protocol.zones)} zones have a clip.")
 
 
-def move(exam: Exam, moves: Mapping[str, Place | None]) -> None:
-    """Safe as a callback, and can be undone."""
+def move(exam: Exam, moves: Mapping[str, Place | None], *, singly: bool = False) -> None:
+    """Safe as a callback. Quick moves by hand arrive together, and are undone `singly`."""
     before = {each: exam.places.get(each) for each in moves if exam.places.get(each) != moves[each]}
     with errors_as_toasts():
         door().exams.place(exam, moves)
-        _done(exam).extend([before] * bool(before))
+        steps = [{each: place} for each, place in before.items()] if singly else [before]
+        _done(exam).extend(filter(None, steps))
 
 
 def _undo(exam: Exam) -> None:
