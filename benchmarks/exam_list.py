@@ -19,11 +19,11 @@ from lungline.core.clinical.patient import Patient
 from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
 from lungline.core.media.reader import Study
+from lungline.core.store.intake.studies import file_study
 from lungline.core.store.library import Library
-from lungline.core.store.patients import register
-from lungline.core.store.readings import insert_readings
-from lungline.core.store.studies import file_study
-from lungline.core.store.traces import insert_trace
+from lungline.core.store.modelling.traces import insert_trace
+from lungline.core.store.people.patients import register
+from lungline.core.store.records.readings import insert_readings
 from lungline.core.workflows.door import Door
 from tests.store.made import analysis_with, insert_clip
 

@@ -17,9 +17,9 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.reading import Reading
 from lungline.core.evaluation.agreement import agreement
 from lungline.core.inference.models import Models, shipped_models
-from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.library import Library
-from lungline.core.store.readings import insert_readings
+from lungline.core.store.modelling.analyses import insert_analysis
+from lungline.core.store.records.readings import insert_readings
 from lungline.core.tables.csv_writer import table_bytes, write_table
 from lungline.core.tables.labels import read_labels
 from lungline.core.workflows.door import Door

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.reference import Reference
-from lungline.core.store.readings import Readings
+from lungline.core.store.records.readings import Readings
 
 from .statistics import kappa
 

@@ -9,7 +9,7 @@ from lungline.core.inference.models import Models
 from lungline.core.tables.catalogue import read_catalogue
 
 if TYPE_CHECKING:
-    from lungline.core.store.clips import Clips
+    from lungline.core.store.intake.clips import Clips
 
 
 class Identified(Protocol):

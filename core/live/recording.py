@@ -12,7 +12,7 @@ import numpy as np
 from lungline.core.inference.analysis import Analysis, FrameResult
 from lungline.core.inference.models import Models
 from lungline.core.media.video import even_size, write_video
-from lungline.core.store.clips import ClipRecord
+from lungline.core.store.intake.clips import ClipRecord
 from lungline.core.store.library import Library
 
 from .quality import Advice

@@ -10,7 +10,7 @@ from lungline.core.media.beam import Beam
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import ASSUMED_FPS, Frame
 from lungline.core.simulation.phantom import SimulatedClip
-from lungline.core.store.clips import ClipRecord
+from lungline.core.store.intake.clips import ClipRecord
 
 from .inbox import Arrival, Ending
 from .source import Source

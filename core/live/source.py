@@ -11,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 
 from lungline.core.media.beam import Beam
 from lungline.core.media.frame import ASSUMED_FPS
-from lungline.core.store.clips import ClipRecord
+from lungline.core.store.intake.clips import ClipRecord
 
 from .fields import Fields
 from .inbox import Arrival, Inbox

@@ -15,9 +15,9 @@ from lungline.core.media.discovery import Found, PassedOver
 from lungline.core.media.errors import MediaError
 from lungline.core.media.reader import ClipInfo
 from lungline.core.store.claims import Claim, claim
-from lungline.core.store.clip_files import write_private
 from lungline.core.store.database import storage_errors
-from lungline.core.store.imports import ImportItem, Outcome
+from lungline.core.store.intake.clip_files import write_private
+from lungline.core.store.intake.imports import ImportItem, Outcome
 from lungline.core.store.library import Library
 
 RECEIVED = "Received"

@@ -7,10 +7,10 @@ import time
 from contextlib import suppress
 from dataclasses import asdict
 
-from lungline.core.store.audit import Entry, audit_code
 from lungline.core.store.claims import ClaimedError, claim
 from lungline.core.store.database import StoreError
 from lungline.core.store.library import Library
+from lungline.core.store.safekeeping.audit import Entry, audit_code
 
 from .peers import Destination, Tls
 

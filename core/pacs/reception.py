@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lungline.core.errors import LunglineError
-from lungline.core.store.audit import SYSTEM, Entry, audit_code
-from lungline.core.store.imports import ImportItem
+from lungline.core.store.intake.imports import ImportItem
 from lungline.core.store.library import Library
+from lungline.core.store.safekeeping.audit import SYSTEM, Entry, audit_code
 
 from .arrivals import Arrivals
 from .peers import Listener

@@ -13,8 +13,8 @@ from lungline.core.media.discovery import Found, PassedOver, find_clips
 from lungline.core.media.errors import MediaError
 from lungline.core.media.series import join_series
 from lungline.core.store.claims import ClaimedError, CrashError, claim
-from lungline.core.store.clips import storable
-from lungline.core.store.imports import ImportItem
+from lungline.core.store.intake.clips import storable
+from lungline.core.store.intake.imports import ImportItem
 from lungline.core.store.library import Library
 
 from .arrivals import RECEIVED, Arrivals

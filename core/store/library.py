@@ -12,33 +12,33 @@ from lungline.core.inference.analyser import Progress
 from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
 
-from .accounts import Accounts
-from .adaptations import Adaptations
-from .analyses import Analyses
-from .audit import FOLDER, AuditTrail
-from .bin import Bin
-from .clip_files import ClipFiles, refuse_if_forgotten
-from .clips import ClipRecord, Clips
-from .corrections import Corrections
 from .database import DATABASE, Database, StoreError, storage_errors
-from .exam_list import ExamList
-from .exams import Exams
-from .exchange import Exchange
-from .exposures import Exposures
-from .imports import Imports
-from .label_imports import LabelImports
+from .intake.clip_files import ClipFiles, refuse_if_forgotten
+from .intake.clips import ClipRecord, Clips
+from .intake.exchange import Exchange
+from .intake.imports import Imports
 from .migrations import migrate
-from .model_registry import ModelRegistry
-from .old_copies import DAYS_KEPT, discard_copies
-from .patients import Patients
-from .presets import Preset, Presets
-from .readers import Readers
-from .readings import Readings
-from .restore import finish_restoring
-from .retention import remove_what_is_due
+from .modelling.adaptations import Adaptations
+from .modelling.analyses import Analyses
+from .modelling.model_registry import ModelRegistry
+from .modelling.presets import Preset, Presets
+from .modelling.traces import Traces
+from .people.accounts import Accounts
+from .people.exposures import Exposures
+from .people.patients import Patients
+from .people.readers import Readers
+from .records.corrections import Corrections
+from .records.exam_list import ExamList
+from .records.exams import Exams
+from .records.label_imports import LabelImports
+from .records.readings import Readings
+from .safekeeping.audit import FOLDER, AuditTrail
+from .safekeeping.bin import Bin
+from .safekeeping.old_copies import DAYS_KEPT, discard_copies
+from .safekeeping.restore import finish_restoring
+from .safekeeping.retention import remove_what_is_due
 from .scratch import Scratch
 from .settings import StoredSettings
-from .traces import Traces
 
 
 class PointInUse(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .database import Database, StoreError
-from .old_copies import copy_before_upgrade
+from .safekeeping.old_copies import copy_before_upgrade
 from .upgrade_to_2 import upgrade
 
 SCHEMA = Path(__file__).parent / "schema"

@@ -11,10 +11,10 @@ from lungline.core.media.errors import MediaError
 from lungline.core.media.formats import HEAD_BYTES, Format, sniff
 from lungline.core.media.reader import Study
 
-from .clips import insert_study
-from .patients import named_in, register, with_id
-from .readers import enrol, name_columns
-from .studies import file_study
+from .intake.clips import insert_study
+from .intake.studies import file_study
+from .people.patients import named_in, register, with_id
+from .people.readers import enrol, name_columns
 
 
 def upgrade(db: sqlite3.Connection, home: Path) -> None:

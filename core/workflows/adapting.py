@@ -14,9 +14,9 @@ from lungline.core.evaluation.dataset import LabelledClip
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.models import Models, shipped_chest
 from lungline.core.media.errors import MediaError
-from lungline.core.store.adaptations import Adaptation, may_be_picked
 from lungline.core.store.claims import ClaimedError, claim
 from lungline.core.store.library import Library
+from lungline.core.store.modelling.adaptations import Adaptation, may_be_picked
 from lungline.core.tables.catalogue import is_doubtful_negative
 
 from .library_cohort import picked_clips, unread_clips

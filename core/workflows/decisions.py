@@ -1,7 +1,7 @@
 """A tuning decision, as the preset that is saved from it."""
 
 from lungline.core.evaluation.decision import Decision
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
 
 
 def preset_of(decision: Decision, name: str, model_version: str) -> Preset:

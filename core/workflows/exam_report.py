@@ -13,7 +13,7 @@ from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
 from lungline.core.reports.exam.content import Report, ReportedClip
 from lungline.core.store.library import Library
-from lungline.core.store.sign_off import SignedClip, signed_clips
+from lungline.core.store.records.sign_off import SignedClip, signed_clips
 
 
 def exam_report(

@@ -9,13 +9,13 @@ from lungline.core.clinical.names import checked_name, name_key
 from lungline.core.clinical.patient import Patient
 from lungline.core.clinical.reading import Reading, completed
 from lungline.core.errors import LunglineError
-from lungline.core.store.clips import storable
-from lungline.core.store.exams import owners
-from lungline.core.store.label_imports import Changes, forget_empty
+from lungline.core.store.intake.clips import storable
 from lungline.core.store.library import Library
-from lungline.core.store.patients import called, forget_unused
-from lungline.core.store.readers import known_as
-from lungline.core.store.readings import (
+from lungline.core.store.people.patients import called, forget_unused
+from lungline.core.store.people.readers import known_as
+from lungline.core.store.records.exams import owners
+from lungline.core.store.records.label_imports import Changes, forget_empty
+from lungline.core.store.records.readings import (
     check_lengths,
     followed_by,
     insert_readings,

@@ -5,9 +5,9 @@ from lungline.core.clinical.reference import Reference
 from lungline.core.evaluation.cohort import DOUBTFUL, Case, Cohort, LeftOut, no_label
 from lungline.core.evaluation.training_overlap import TrainingOverlap
 from lungline.core.inference.models import Models
-from lungline.core.store.adaptations import may_be_picked
-from lungline.core.store.clips import ClipRecord
+from lungline.core.store.intake.clips import ClipRecord
 from lungline.core.store.library import Library
+from lungline.core.store.modelling.adaptations import may_be_picked
 from lungline.core.tables.catalogue import is_doubtful_negative
 
 

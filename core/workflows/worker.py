@@ -16,7 +16,7 @@ from lungline.core.pacs.courier import Courier
 from lungline.core.store.claims import ClaimedError
 from lungline.core.store.database import StoreError
 from lungline.core.store.library import Library
-from lungline.core.store.retention import remove_what_is_due
+from lungline.core.store.safekeeping.retention import remove_what_is_due
 from lungline.core.store.scratch import Scratch
 
 PAUSED = "jobs.paused"

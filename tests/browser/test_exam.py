@@ -8,8 +8,8 @@ from lungline.core.clinical.zones import Protocol
 from lungline.core.inference.models import shipped_models
 from lungline.core.inference.views import View
 from lungline.core.reports.exam.slide import PICTURE_WIDTH, SIZE
-from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.library import Library
+from lungline.core.store.modelling.analyses import insert_analysis
 from tests.browser.bedside import read_as, settle
 from tests.reports.exams import FRAMES, analysis_of, profile
 from tests.reports.pdfs import pages_of

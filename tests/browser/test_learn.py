@@ -10,7 +10,7 @@ from lungline.core.media.video import write_video
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.library import Library
-from lungline.core.store.quiz import QuizAnswers
+from lungline.core.store.people.quiz import QuizAnswers
 from lungline.core.workflows.teaching.lessons import read_course
 from tests.browser.bedside import choose as choose_from_menu
 from tests.browser.bedside import new_page, settle

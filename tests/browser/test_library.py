@@ -16,7 +16,7 @@ from lungline.core.inference.bundle import FILES
 from lungline.core.inference.card import Figure
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
 from lungline.core.workflows.door.actor import code_name
 from tests.browser.bedside import choose, read_as, settle, settle_library
 from tests.browser.server import App

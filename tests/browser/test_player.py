@@ -13,8 +13,8 @@ from lungline.core.clinical.boxes import BoxLabel
 from lungline.core.inference.models import load_models
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
-from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.library import Library
+from lungline.core.store.modelling.analyses import insert_analysis
 from lungline.core.tables.coco import read_coco
 from tests.browser.bedside import choose, expect_glimpse
 from tests.browser.player import PlayerPage

@@ -18,7 +18,7 @@ from lungline.core.media.video import write_video
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store.library import Library
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
 from lungline.core.workflows.door.actor import code_name
 from tests.browser.bedside import read_as, settle
 from tests.browser.namespace import wait_until

@@ -9,7 +9,7 @@ from lungline.core.evaluation.goals import Aim, Goal
 from lungline.core.evaluation.statistics import predictive_values
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
 from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.workflows.library_cohort import library_cohort
 from tests.browser.bedside import settle_library

@@ -11,7 +11,7 @@ from lungline.core.clinical.zones import Protocol
 from lungline.core.files import written_whole
 from lungline.core.inference.models import shipped_models
 from lungline.core.store.library import Library
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
 from tests.reports.pdfs import pages_of
 from tests.store.made import still, video
 from tests.store.studies import scanned

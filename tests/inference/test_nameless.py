@@ -17,7 +17,7 @@ from lungline.core.media.beam import Beam
 from lungline.core.media.clip import open_clip
 from lungline.core.media.frame import Frame
 from lungline.core.media.video import write_video
-from lungline.core.store.thumbnails import make_thumbnail
+from lungline.core.store.modelling.thumbnails import make_thumbnail
 from tests.inference.names import SCREEN, SECRETS, form, on_screen, secrets_read
 from tests.pages.analyses import known_analysis
 

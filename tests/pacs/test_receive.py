@@ -24,7 +24,7 @@ from lungline.core.pacs.arrivals import Arrivals
 from lungline.core.pacs.peers import Listener, Sender, Tls
 from lungline.core.pacs.service import SOP_CLASSES
 from lungline.core.paths import ROOT
-from lungline.core.store.imports import Outcome
+from lungline.core.store.intake.imports import Outcome
 from lungline.core.workflows.door import Door
 from lungline.core.workflows.worker import Worker
 from tests.media.making import scan

@@ -12,9 +12,9 @@ from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import LunglineError
 from lungline.core.pacs.courier import Courier
 from lungline.core.pacs.peers import Destination
-from lungline.core.store.audit import audit_code
-from lungline.core.store.backup import back_up
-from lungline.core.store.restore import restore
+from lungline.core.store.safekeeping.audit import audit_code
+from lungline.core.store.safekeeping.backup import back_up
+from lungline.core.store.safekeeping.restore import restore
 from lungline.core.workflows.door import Door
 from tests.pacs.hospital import STUDY, loop, points_of, run, wait_until
 

@@ -5,7 +5,7 @@ import pytest
 from lungline.core.errors import LunglineError
 from lungline.core.files import checksum
 from lungline.core.pacs.watch import PATIENCE_S, QUIET_S, WatchedFolder
-from lungline.core.store.imports import Outcome
+from lungline.core.store.intake.imports import Outcome
 from tests.media.making import write_clip
 from tests.pacs.hospital import loop
 

@@ -12,6 +12,9 @@ from pathlib import Path
 
 from core.reports.tables import table_bytes
 from core.store.exam_report import exam_report
+from core.store.presets import Preset
+from core.store.quiz import Answer, Basis, ClipSet, QuizAnswers
+from core.store.readings import Grade, Reading
 
 from core.clinical.boxes import Box, BoxLabel, Detection
 from core.clinical.exam import BLines, ZoneReading
@@ -22,9 +25,6 @@ from core.media.beam import Beam
 from core.reports.exam.records import as_csv
 from core.store import exports
 from core.store.library import Library
-from core.store.presets import Preset
-from core.store.quiz import Answer, Basis, ClipSet, QuizAnswers
-from core.store.readings import Grade, Reading
 
 folder = Path(sys.argv[1])
 library = Library.open(folder / "home")

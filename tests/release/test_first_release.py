@@ -28,7 +28,7 @@ from lungline.core.simulation.phantom_scene import Scene
 from lungline.core.store import migrations
 from lungline.core.store.database import StoreError
 from lungline.core.store.library import DATABASE, Library
-from lungline.core.store.quiz import QuizAnswers
+from lungline.core.store.people.quiz import QuizAnswers
 from tests.media.making import dicom, save, scan
 from tests.store.doors import has_seen
 from tests.store.made import still, stored_bytes

@@ -28,8 +28,8 @@ from lungline.core.reports.exam.dicom_values import made_legal
 from lungline.core.reports.exam.formats import ReportFormat
 from lungline.core.reports.exam.from_files import report_on_files
 from lungline.core.reports.exam.slide import PICTURE_WIDTH
-from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.library import Library
+from lungline.core.store.modelling.analyses import insert_analysis
 from lungline.core.workflows.exam_report import exam_report
 from tests.media.making import dicom, save
 from tests.reports.exams import FAN, FRAMES, POINTS, analysis_of, profile

@@ -17,7 +17,7 @@ from lungline.core.inference.models import shipped_models
 from lungline.core.paths import ROOT
 from lungline.core.scoring.clip_score import score_clip
 from lungline.core.store.library import Library
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
 from lungline.core.tables.trace_table import read_traces
 from tests.findings import SHIPPED
 from tests.media.making import read, write_clip

@@ -13,9 +13,9 @@ from lungline.core.inference.bundle import CARD
 from lungline.core.inference.views import View
 from lungline.core.media.beam import Beam
 from lungline.core.media.video import write_video
-from lungline.core.store.analyses import insert_analysis
 from lungline.core.store.database import now
-from lungline.core.store.patients import register
+from lungline.core.store.modelling.analyses import insert_analysis
+from lungline.core.store.people.patients import register
 
 SIDE = 96
 BEAM = Beam.whole((SIDE, SIDE))

@@ -10,8 +10,8 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.errors import ConflictError
 from lungline.core.inference.models import Models
 from lungline.core.media.beam import Beam
-from lungline.core.store import analyses
 from lungline.core.store.library import Library
+from lungline.core.store.modelling import analyses
 from tests.store.made import BEAM, SIDE, video
 
 LEFT_HALF = Beam.rectangle((SIDE, SIDE), (0, 0, SIDE / 2, SIDE))

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from lungline.core.cli.main import main
 from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.roles import Role
-from lungline.core.store.audit import AuditTrail, Entry
 from lungline.core.store.library import Library
+from lungline.core.store.safekeeping.audit import AuditTrail, Entry
 from lungline.core.workflows.door import Door
 from lungline.core.workflows.door.actor import RefusedError
 from lungline.core.workflows.door.audit import AuditQuery

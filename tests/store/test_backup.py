@@ -15,10 +15,10 @@ from lungline.core.cli.main import main
 from lungline.core.clinical.reading import Reading
 from lungline.core.errors import LunglineError
 from lungline.core.paths import ROOT
-from lungline.core.store.backup import back_up
 from lungline.core.store.database import DiskFullError
 from lungline.core.store.library import Library
-from lungline.core.store.restore import restore
+from lungline.core.store.safekeeping.backup import back_up
+from lungline.core.store.safekeeping.restore import restore
 from lungline.core.store.scratch import Scratch
 from tests.store.doors import door_at
 from tests.store.made import still

@@ -10,9 +10,9 @@ from lungline.core.clinical.patient import Patient
 from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.zones import Protocol
 from lungline.core.errors import ConflictError, LunglineError
-from lungline.core.store import bin as stored_bin
 from lungline.core.store.database import now
 from lungline.core.store.library import Library
+from lungline.core.store.safekeeping import bin as stored_bin
 from tests.store.doors import door_at
 from tests.store.made import BEAM, still, stored_bytes
 

@@ -10,8 +10,8 @@ from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.reference import Reference
 from lungline.core.errors import LunglineError
 from lungline.core.media.clip import open_clip
-from lungline.core.store.clips import PUBLISHERS
 from lungline.core.store.database import RESERVE
+from lungline.core.store.intake.clips import PUBLISHERS
 from lungline.core.store.library import DATABASE, Library
 from lungline.core.tables.catalogue import read_catalogue
 from tests.store.made import BEAM, still, stored_bytes, video

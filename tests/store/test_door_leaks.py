@@ -16,7 +16,7 @@ from lungline.core.errors import LunglineError
 from lungline.core.evaluation.cohort_sources import reference_cohort
 from lungline.core.inference.analysis import Analysis
 from lungline.core.store.database import Database
-from lungline.core.store.quiz import ClipSet
+from lungline.core.store.people.quiz import ClipSet
 from lungline.core.workflows.door.access import Act
 from lungline.core.workflows.door.worklist import Query
 from lungline.core.workflows.library_cohort import library_cohort

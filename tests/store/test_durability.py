@@ -14,9 +14,9 @@ import pytest
 from lungline.core.clinical.reading import Reading
 from lungline.core.store import database
 from lungline.core.store.database import StoreError
-from lungline.core.store.imports import Outcome
+from lungline.core.store.intake.imports import Outcome
 from lungline.core.store.library import DATABASE, Library
-from lungline.core.store.readings import insert_readings
+from lungline.core.store.records.readings import insert_readings
 from tests.store.made import still, stored_bytes, video
 
 # Forking from a server that has the library loaded saves a second of imports for each kill.

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lungline.core.errors import LunglineError
-from lungline.core.store.imports import Outcome
+from lungline.core.store.intake.imports import Outcome
 from lungline.core.store.library import Library
 from lungline.core.workflows.worker import Worker
 from tests.media.making import read, scan

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import pytest
 
-from lungline.core.store import analyses
 from lungline.core.store.claims import CrashError, claim
-from lungline.core.store.imports import Outcome
+from lungline.core.store.intake.imports import Outcome
 from lungline.core.store.library import Library
+from lungline.core.store.modelling import analyses
 from lungline.core.workflows.door import Door
 from lungline.core.workflows.worker import Worker
 from tests.store.made import still

@@ -13,7 +13,7 @@ from lungline.core.clinical.reading import Reading, updated
 from lungline.core.clinical.reference import Reference
 from lungline.core.errors import ConflictError
 from lungline.core.store.library import Library
-from lungline.core.store.readings import insert_readings
+from lungline.core.store.records.readings import insert_readings
 from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.tables.csv_writer import table_bytes
 from lungline.core.tables.labels import UnnamedFindingError, read_labels

@@ -6,7 +6,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.store.library import Library
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
 from lungline.core.workflows.door.presets import preset_points
 
 B_LINES = Finding.B_LINES

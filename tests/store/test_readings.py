@@ -10,7 +10,7 @@ from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.reference import Reference, Settling, Vote
 from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.evaluation.agreement import agreement
-from lungline.core.store.readings import insert_readings
+from lungline.core.store.records.readings import insert_readings
 from lungline.core.workflows.library_cohort import library_cohort
 from tests.store.doors import door_at, has_seen
 from tests.store.made import add_scored, insert_clip, still

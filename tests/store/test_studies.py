@@ -19,7 +19,7 @@ from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.inference.models import Models
 from lungline.core.inference.views import View
 from lungline.core.reports.exam.formats import ReportFormat
-from lungline.core.store.analyses import insert_analysis
+from lungline.core.store.modelling.analyses import insert_analysis
 from lungline.core.workflows.door.worklist import Query
 from tests.reports.pdfs import pages_of
 from tests.store.doors import door_at

@@ -10,8 +10,8 @@ from lungline.core.clinical.reading import Reading
 from lungline.core.clinical.reference import Reference
 from lungline.core.inference.models import Models
 from lungline.core.inference.views import View
-from lungline.core.store.analyses import insert_analysis
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.analyses import insert_analysis
+from lungline.core.store.modelling.presets import Preset
 from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.workflows.door.worklist import (
     CallFilter,

@@ -1,6 +1,6 @@
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
-from lungline.core.store.quiz import Answer, Basis, ClipSet
+from lungline.core.store.people.quiz import Answer, Basis, ClipSet
 
 
 def answered(item, answer=True, reference=True, **changes):

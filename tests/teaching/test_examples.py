@@ -11,7 +11,7 @@ from lungline.core.evaluation.cohort_sources import reference_cohort
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
-from lungline.core.store.quiz import Basis, ClipSet
+from lungline.core.store.people.quiz import Basis, ClipSet
 from lungline.core.tables.catalogue import read_catalogue
 from lungline.core.workflows.teaching.examples import Example, Opinion, labelled_examples, opinion
 from lungline.core.workflows.teaching.held_out import teaching_cohorts

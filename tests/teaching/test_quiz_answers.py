@@ -1,5 +1,5 @@
 from lungline.core.clinical.findings import Finding
-from lungline.core.store.quiz import QuizAnswers
+from lungline.core.store.people.quiz import QuizAnswers
 from tests.teaching.answers import answered
 
 

@@ -30,8 +30,8 @@ from lungline.core.inference.site_head import (
 from lungline.core.media.video import write_video
 from lungline.core.simulation.phantom import simulate
 from lungline.core.simulation.phantom_scene import Scene
-from lungline.core.store.adaptations import may_be_picked
 from lungline.core.store.library import Library
+from lungline.core.store.modelling.adaptations import may_be_picked
 from lungline.core.tables.trace_table import read_traces
 from lungline.core.training.adapting import run
 from lungline.core.training.adapting.trunk import Trunk

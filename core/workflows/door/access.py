@@ -20,7 +20,7 @@ from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
 from lungline.core.store.database import DiskFullError
 from lungline.core.store.library import Library
-from lungline.core.store.patients import SharedIdError
+from lungline.core.store.people.patients import SharedIdError
 
 from .actor import Actor, RefusedError
 from .roles import allows

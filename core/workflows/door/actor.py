@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.roles import Role
 from lungline.core.errors import LunglineError
-from lungline.core.store.clips import ClipRecord
+from lungline.core.store.intake.clips import ClipRecord
 from lungline.core.store.library import Library
 
 BLINDED, READER = "blinded", "reader"

@@ -8,7 +8,7 @@ from lungline.core.errors import LunglineError
 from lungline.core.evaluation.comparison import LEAST_TO_FIT, ModelComparison, patients_lacking
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.models import shipped_chest
-from lungline.core.store.adaptations import Adaptation
+from lungline.core.store.modelling.adaptations import Adaptation
 from lungline.core.workflows import adapting
 from lungline.core.workflows.library_cohort import unread_clips
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from lungline.core.clinical.roles import Role
-from lungline.core.store.audit import Check, Entry, audit_code
 from lungline.core.store.library import Library
+from lungline.core.store.safekeeping.audit import Check, Entry, audit_code
 from lungline.core.tables.csv_writer import Row, table_bytes
 
 from .access import Access, Act, operation

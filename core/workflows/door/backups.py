@@ -4,9 +4,9 @@ from pathlib import Path
 
 from lungline.core import paths
 from lungline.core.errors import LunglineError
-from lungline.core.store.backup import Backup, back_up
 from lungline.core.store.database import DATABASE
-from lungline.core.store.restore import Restored, restore
+from lungline.core.store.safekeeping.backup import Backup, back_up
+from lungline.core.store.safekeeping.restore import Restored, restore
 
 from .access import Access, Act, operation
 

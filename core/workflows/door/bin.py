@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lungline.core.errors import LunglineError
-from lungline.core.store import retention
-from lungline.core.store.bin import DAYS_IN_BIN, Binned
+from lungline.core.store.safekeeping import retention
+from lungline.core.store.safekeeping.bin import DAYS_IN_BIN, Binned
 
 from .access import Access, Act, operation
 

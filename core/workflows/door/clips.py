@@ -13,8 +13,8 @@ from lungline.core.inference.analyser import Progress, Read, plain_read
 from lungline.core.inference.analysis import Analysis
 from lungline.core.media.beam import Beam
 from lungline.core.media.clip import Clip, open_clip
-from lungline.core.store.clips import ClipRecord
-from lungline.core.store.corrections import ViewOverride
+from lungline.core.store.intake.clips import ClipRecord
+from lungline.core.store.records.corrections import ViewOverride
 from lungline.core.workflows.exports import boxes_as_coco
 
 from .access import Access, Act, operation

@@ -18,11 +18,11 @@ from lungline.core.clinical.zones import Protocol, Zone
 from lungline.core.inference.assessment import Assessment, Points, assess
 from lungline.core.inference.models import Models
 from lungline.core.media.errors import MediaError
-from lungline.core.store.clips import ClipRecord
 from lungline.core.store.database import now
-from lungline.core.store.exam_list import in_words
-from lungline.core.store.exams import LONGEST_EXAM_NOTE
-from lungline.core.store.imports import Progress
+from lungline.core.store.intake.clips import ClipRecord
+from lungline.core.store.intake.imports import Progress
+from lungline.core.store.records.exam_list import in_words
+from lungline.core.store.records.exams import LONGEST_EXAM_NOTE
 from lungline.core.workflows.exam_report import clip_states, exam_report
 
 from .access import Access, Act, operation

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from lungline.core.store.imports import ImportItem, Outcome, PendingImport, Progress
+from lungline.core.store.intake.imports import ImportItem, Outcome, PendingImport, Progress
 from lungline.core.tables.catalogue import PublicClip
 
 from .access import Access, Act, operation

@@ -2,7 +2,7 @@
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.reference import Reference
-from lungline.core.store.label_imports import LabelImport
+from lungline.core.store.records.label_imports import LabelImport
 from lungline.core.tables.labels import LabelTable
 from lungline.core.workflows.exports import Export, label_table, reading_table
 from lungline.core.workflows.labelling import AppliedLabels, Filing, apply_labels

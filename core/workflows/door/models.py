@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from lungline.core.inference.bundle import Bundle
 from lungline.core.inference.models import Models
-from lungline.core.store.model_registry import Listing
+from lungline.core.store.modelling.model_registry import Listing
 
 from .access import Access, Act, operation
 

@@ -10,8 +10,8 @@ from lungline.core.errors import LunglineError
 from lungline.core.inference.assessment import Points
 from lungline.core.pacs.courier import Courier
 from lungline.core.pacs.peers import Destination, Listener
-from lungline.core.store.exchange import Delivery
-from lungline.core.store.imports import ImportItem
+from lungline.core.store.intake.exchange import Delivery
+from lungline.core.store.intake.imports import ImportItem
 from lungline.core.store.library import Library
 from lungline.core.workflows.exam_report import exam_report
 from lungline.core.workflows.worker import Worker

@@ -2,7 +2,7 @@
 
 from lungline.core.clinical.patient import Patient
 from lungline.core.media.reader import Study
-from lungline.core.store.clips import ClipRecord
+from lungline.core.store.intake.clips import ClipRecord
 
 from .access import Access, Act, operation
 

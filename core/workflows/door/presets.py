@@ -7,7 +7,7 @@ from lungline.core.errors import LunglineError
 from lungline.core.inference.models import Models
 from lungline.core.store.database import DATABASE
 from lungline.core.store.library import PointInUse
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
 
 from .access import Access, Act, operation
 

@@ -8,7 +8,7 @@ from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.evaluation.cohort import Cohort
 from lungline.core.inference.analysis import Analysis
-from lungline.core.store.quiz import Answer, Basis, ClipSet, QuizAnswers
+from lungline.core.store.people.quiz import Answer, Basis, ClipSet, QuizAnswers
 from lungline.core.workflows.teaching import held_out
 from lungline.core.workflows.teaching.example_choice import real_example
 from lungline.core.workflows.teaching.examples import Example, Opinion, labelled_examples, opinion

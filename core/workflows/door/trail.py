@@ -8,10 +8,10 @@ from dataclasses import is_dataclass
 from lungline.core.clinical.patient import Patient
 from lungline.core.inference.bundle import Bundle
 from lungline.core.pacs.peers import Destination
-from lungline.core.store.audit import Entry, audit_code
-from lungline.core.store.bin import Binned
 from lungline.core.store.library import Library
-from lungline.core.store.presets import Preset
+from lungline.core.store.modelling.presets import Preset
+from lungline.core.store.safekeeping.audit import Entry, audit_code
+from lungline.core.store.safekeeping.bin import Binned
 
 from .actor import Actor
 

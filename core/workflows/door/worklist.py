@@ -9,7 +9,7 @@ from typing import Any
 from lungline.core.clinical.calls import Call
 from lungline.core.clinical.findings import Finding
 from lungline.core.evaluation.training_overlap import TrainingOverlap
-from lungline.core.store.clips import ClipRecord
+from lungline.core.store.intake.clips import ClipRecord
 
 from .access import Access, Act, operation
 

@@ -14,9 +14,9 @@ from lungline.core.inference.models import Models, shipped_models
 from lungline.core.simulation.phantom import SimulatedClip
 from lungline.core.simulation.phantom_anatomy import LOCAL_B_LINES
 from lungline.core.simulation.phantom_scene import LookAlike
-from lungline.core.store.clips import PUBLISHERS, ClipRecord
+from lungline.core.store.intake.clips import PUBLISHERS, ClipRecord
 from lungline.core.store.library import Library
-from lungline.core.store.quiz import Basis, ClipSet
+from lungline.core.store.people.quiz import Basis, ClipSet
 from lungline.core.tables.catalogue import is_doubtful_negative
 from lungline.core.wording import counted
 

@@ -9,7 +9,7 @@ from lungline.core.evaluation.cohort import Case, Cohort
 from lungline.core.evaluation.cohort_sources import reference_cohort
 from lungline.core.inference.models import Models, shipped_models
 from lungline.core.store.library import Library
-from lungline.core.store.quiz import ClipSet
+from lungline.core.store.people.quiz import ClipSet
 from lungline.core.tables.catalogue import public_clip
 from lungline.core.workflows.library_cohort import library_cohort
 

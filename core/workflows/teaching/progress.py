@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from lungline.core.evaluation.statistics import Confusion, Estimate, share_of
-from lungline.core.store.quiz import Answer
+from lungline.core.store.people.quiz import Answer
 from lungline.core.tables.csv_writer import table_bytes
 
 # The chart follows this many of the latest clips, so that early mistakes do not weigh for ever.

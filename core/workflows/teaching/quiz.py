@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from random import Random
 
-from lungline.core.store.quiz import Answer
+from lungline.core.store.people.quiz import Answer
 
 Item = str | int
 

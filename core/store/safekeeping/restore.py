@@ -14,15 +14,15 @@ from filelock import FileLock
 
 from lungline.core.errors import LunglineError
 from lungline.core.files import checksum, sync_folder
+from lungline.core.store.database import DATABASE, Database, StoreError, storage_errors
+from lungline.core.store.intake.clip_files import write_private
+from lungline.core.store.intake.exchange import Exchange
+from lungline.core.store.migrations import migrate
+from lungline.core.store.scratch import Scratch
 
 from . import audit
 from .backup import FORMAT, IN_A_FOLDER, MANIFEST, REPLACED
-from .clip_files import write_private
-from .database import DATABASE, Database, StoreError, storage_errors
-from .exchange import Exchange
-from .migrations import migrate
 from .old_copies import discard_copies
-from .scratch import Scratch
 
 # The folder that holds the new library is renamed at each step, so a kill leaves the step known.
 _UNPACKING, _CHECKED, _MOVING_IN = ".restore-unpacking", ".restore-checked", ".restore-moving-in"

@@ -11,9 +11,8 @@ from zipfile import ZipFile, is_zipfile
 
 from lungline.core.errors import LunglineError
 from lungline.core.files import atomic_write, sync_folder
-
-from .database import DATABASE, RESERVE, Database, now, storage_errors
-from .scratch import Scratch
+from lungline.core.store.database import DATABASE, RESERVE, Database, now, storage_errors
+from lungline.core.store.scratch import Scratch
 
 MANIFEST = "lungline-backup.json"
 FORMAT = 1

@@ -13,14 +13,13 @@ from typing import Any
 
 from lungline.core.clinical.patient import Patient
 from lungline.core.errors import ConflictError, LunglineError
+from lungline.core.store.database import Database, DiskFullError, now
+from lungline.core.store.intake.clip_files import ClipFiles
+from lungline.core.store.intake.clips import free_name
+from lungline.core.store.people.patients import forget_unused, register
+from lungline.core.store.people.readers import known_as
+from lungline.core.store.records.label_imports import forget_empty
 from lungline.core.wording import counted
-
-from .clip_files import ClipFiles
-from .clips import free_name
-from .database import Database, DiskFullError, now
-from .label_imports import forget_empty
-from .patients import forget_unused, register
-from .readers import known_as
 
 DAYS_IN_BIN = 30
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from json import dumps
 
-from .database import Database, StoreError
+from lungline.core.store.database import Database, StoreError
 
 _DIGITS = 16
 _NEW = """

@@ -17,12 +17,12 @@ from lungline.core.media.archive import extract_zip
 from lungline.core.media.discovery import Found, PassedOver, find_clips
 from lungline.core.media.formats import HEAD_BYTES, Format, sniff
 from lungline.core.media.series import MIN_FRAMES, as_one_file, join_series
+from lungline.core.store.claims import Claim, ClaimedError, CrashError, claim
+from lungline.core.store.database import Database, StoreError, storage_errors
+from lungline.core.store.scratch import Scratch
 
-from .claims import Claim, ClaimedError, CrashError, claim
 from .clip_files import write_private
 from .clips import Added, Clips, storable
-from .database import Database, StoreError, storage_errors
-from .scratch import Scratch
 
 Progress = Callable[[int, int], object]
 
@@ -284,7 +284,7 @@ def _stage_frames(files: Sequence[tuple[str, BinaryIO]], folder: Path) -> dict[P
 
 
 def _add_to(home: Path, source: Found, name: str) -> Added:
-    from .library import Library  # which imports this module
+    from lungline.core.store.library import Library  # which imports this module
 
     return Library(home).imports.add_found(source, name)
 

@@ -8,9 +8,8 @@ from uuid import uuid4
 
 from lungline.core.clinical.findings import Finding
 from lungline.core.errors import LunglineError
-
-from .database import Database
-from .settings import StoredSettings
+from lungline.core.store.database import Database
+from lungline.core.store.settings import StoredSettings
 
 MOST_FINDINGS = 12
 _FINDING, _JOB, _PICKING = "finding.", "adapting.", "picking."

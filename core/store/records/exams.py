@@ -16,14 +16,14 @@ from lungline.core.clinical.sign_off import PICTURE_GRADES, Addendum, OverRead, 
 from lungline.core.clinical.zones import Protocol, Zone
 from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.media.reader import Study
+from lungline.core.store.database import Database, now
+from lungline.core.store.intake.studies import turn
+from lungline.core.store.people.patients import forget_unused, patient_in, register
+from lungline.core.store.people.readers import enrol
+from lungline.core.store.safekeeping.old_copies import discard_copies
 
-from .database import Database, now
-from .old_copies import discard_copies
-from .patients import forget_unused, patient_in, register
-from .readers import enrol
 from .readings import add_reading, last, reading_in, select_readings
 from .sign_off import SignedClip, insert_signature, signature_in
-from .studies import turn
 
 LONGEST_EXAM_NOTE = 2000
 # Until someone chooses, a study with at least this many clips of lung is taken for 12 zones.

@@ -19,13 +19,13 @@ from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.files import checksum, sync_folder
 from lungline.core.media.clip import open_clip
 from lungline.core.media.reader import Study
+from lungline.core.store.database import Database, now
+from lungline.core.store.people.patients import forget_unused, named_in, register
+from lungline.core.store.records.readings import insert_readings
+from lungline.core.store.scratch import Scratch
 from lungline.core.tables.catalogue import PublicClip, public_clip
 
 from .clip_files import ClipFiles, write_private
-from .database import Database, now
-from .patients import forget_unused, named_in, register
-from .readings import insert_readings
-from .scratch import Scratch
 from .studies import file_study
 
 PUBLISHERS = "Published labels"

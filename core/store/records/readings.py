@@ -14,10 +14,9 @@ from lungline.core.clinical.names import checked_name
 from lungline.core.clinical.reading import LONGEST_NOTE, Reading
 from lungline.core.clinical.reference import Reference, Settling, Verdict, Vote
 from lungline.core.errors import ConflictError, LunglineError
-
-from .database import Database, optional_bool
-from .readers import Readers, enrol, known_as
-from .settings import StoredSettings
+from lungline.core.store.database import Database, optional_bool
+from lungline.core.store.people.readers import Readers, enrol, known_as
+from lungline.core.store.settings import StoredSettings
 
 
 class Readings:

@@ -7,9 +7,8 @@ from datetime import date, datetime
 
 from lungline.core.clinical.patient import Patient
 from lungline.core.errors import ConflictError
-
-from .database import Database, now
-from .patients import called, forget_unused, register
+from lungline.core.store.database import Database, now
+from lungline.core.store.people.patients import called, forget_unused, register
 
 _PATIENT = ""
 

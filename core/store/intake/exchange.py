@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from .database import Database, now
+from lungline.core.store.database import Database, now
 
 _WAITING = "content IS NOT NULL"
 _LATEST = "SELECT coalesce(max(id), 0) FROM outbox WHERE exam_id = ?"

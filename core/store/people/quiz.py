@@ -8,9 +8,9 @@ from enum import StrEnum
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import LunglineError
+from lungline.core.store.database import Database, now, optional_bool
+from lungline.core.store.safekeeping.old_copies import discard_copies
 
-from .database import Database, now, optional_bool
-from .old_copies import discard_copies
 from .readers import enrol, known_as
 
 

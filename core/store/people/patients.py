@@ -9,8 +9,7 @@ from lungline.core.clinical.names import checked_name, name_key
 from lungline.core.clinical.patient import Patient
 from lungline.core.errors import ConflictError, LunglineError
 from lungline.core.media.reader import Study
-
-from .database import Database
+from lungline.core.store.database import Database
 
 _NEEDS_ID = "A patient needs an ID."
 

@@ -5,15 +5,15 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from lungline.core.errors import ConflictError
+from lungline.core.store.database import now
+from lungline.core.store.people.patients import forget_unused
 from lungline.core.tables.catalogue import public_clip
 
 from .audit import SYSTEM, Entry, audit_code
-from .database import now
 from .old_copies import discard_copies
-from .patients import forget_unused
 
 if TYPE_CHECKING:
-    from .library import Library
+    from lungline.core.store.library import Library
 
 RETENTION_DAYS = "retention.days"
 

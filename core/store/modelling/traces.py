@@ -11,8 +11,7 @@ from lungline.core.clinical.calls import Call, call
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.trace import Trace
-
-from .database import Database
+from lungline.core.store.database import Database
 
 _FRAME = np.dtype([("time_s", "<f8"), ("p", "<f8"), ("repeat", "?"), ("after_gap", "?")])
 # Small enough that a reading being saved never waits long for the lock.

@@ -4,8 +4,7 @@ import sqlite3
 
 from lungline.core.clinical.names import checked_name, name_key, tidy_name
 from lungline.core.errors import ConflictError, LunglineError
-
-from .database import Database
+from lungline.core.store.database import Database
 
 
 class Readers:

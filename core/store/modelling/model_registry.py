@@ -24,11 +24,10 @@ from lungline.core.media.archive import extract_zip
 from lungline.core.media.beam import Beam
 from lungline.core.media.frame import Frame
 from lungline.core.paths import SHIPPED_MODELS
-
-from .clip_files import write_private
-from .database import storage_errors
-from .scratch import Scratch
-from .settings import StoredSettings
+from lungline.core.store.database import storage_errors
+from lungline.core.store.intake.clip_files import write_private
+from lungline.core.store.scratch import Scratch
+from lungline.core.store.settings import StoredSettings
 
 _KEY = "model."  # Followed by a task, it names the setting that holds the choice.
 

@@ -5,8 +5,7 @@ import time
 from contextlib import closing
 
 from lungline.core.files import atomic_write
-
-from .database import Database, storage_errors
+from lungline.core.store.database import Database, storage_errors
 
 DAYS_KEPT = 30
 

@@ -10,9 +10,8 @@ from typing import Any
 from lungline.core.clinical.findings import Finding
 from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.errors import ConflictError, LunglineError
-
-from .database import Database, now
-from .settings import StoredSettings
+from lungline.core.store.database import Database, now
+from lungline.core.store.settings import StoredSettings
 
 # τ counts frames, so the same τ is a different time at another rate.
 _SAME_RATE_WITHIN = 0.25

@@ -10,12 +10,12 @@ from lungline.core.inference.analysis import Analysis
 from lungline.core.inference.models import Models
 from lungline.core.media.beam import Beam
 from lungline.core.media.errors import MediaError
+from lungline.core.store.claims import claim
+from lungline.core.store.database import Database, StoreError
+from lungline.core.store.intake.clips import Clips
+from lungline.core.store.intake.studies import set_aside_unless_lung
+from lungline.core.store.records.corrections import Corrections, stored_mask
 
-from .claims import claim
-from .clips import Clips
-from .corrections import Corrections, stored_mask
-from .database import Database, StoreError
-from .studies import set_aside_unless_lung
 from .thumbnails import make_thumbnail
 from .traces import insert_trace
 

@@ -2,7 +2,7 @@
 
 from itertools import chain, count
 
-from .database import Database
+from lungline.core.store.database import Database
 
 
 class Accounts:

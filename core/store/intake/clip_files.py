@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from .database import Database, DiskFullError, StoreError, storage_errors
-from .label_imports import forget_empty
-from .old_copies import discard_copies
-from .patients import forget_unused
-from .sign_off import refuse_if_signed
+from lungline.core.store.database import Database, DiskFullError, StoreError, storage_errors
+from lungline.core.store.people.patients import forget_unused
+from lungline.core.store.records.label_imports import forget_empty
+from lungline.core.store.records.sign_off import refuse_if_signed
+from lungline.core.store.safekeeping.old_copies import discard_copies
 
 
 class ClipFiles:

@@ -10,8 +10,7 @@ from lungline.core.clinical.boxes import Box, BoxLabel, Detection
 from lungline.core.clinical.calipers import Caliper
 from lungline.core.errors import ConflictError
 from lungline.core.media.beam import Beam
-
-from .database import Database, now
+from lungline.core.store.database import Database, now
 
 
 @dataclass(frozen=True)

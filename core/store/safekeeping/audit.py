@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from .database import DiskFullError, StoreError, now, storage_errors
+from lungline.core.store.database import DiskFullError, StoreError, now, storage_errors
 
 FOLDER = "audit"
 SYSTEM = "Lungline"

@@ -11,10 +11,9 @@ from hashlib import sha256
 from lungline.core.clinical.exam import Status
 from lungline.core.clinical.patient import spoken
 from lungline.core.inference.assessment import Points
+from lungline.core.store.database import Database, StoreError
+from lungline.core.store.modelling.traces import Traces
 from lungline.core.wording import counted
-
-from .database import Database, StoreError
-from .traces import Traces
 
 # Small enough that a reading being saved never waits long for the lock.
 _BATCH = 25

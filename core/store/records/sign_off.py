@@ -13,8 +13,7 @@ from lungline.core.clinical.operating_point import OperatingPoint
 from lungline.core.clinical.sign_off import Change, Signature
 from lungline.core.errors import LunglineError
 from lungline.core.inference.analysis import Analysis
-
-from .database import Database
+from lungline.core.store.database import Database
 
 
 @dataclass(frozen=True)

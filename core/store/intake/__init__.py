@@ -1,0 +1,1 @@
+"""Clips, and the ways by which they come and go."""

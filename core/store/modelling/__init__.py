@@ -1,0 +1,1 @@
+"""The models in use, their thresholds, and what they said."""

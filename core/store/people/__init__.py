@@ -1,0 +1,1 @@
+"""Patients, readers, accounts and learners."""

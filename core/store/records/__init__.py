@@ -1,0 +1,1 @@
+"""What clinicians said: readings, corrections and exams."""

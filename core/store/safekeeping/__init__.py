@@ -1,0 +1,1 @@
+"""The audit trail, the bin, retention and backups."""
