@@ -242,9 +242,14 @@ def test_a_reading_in_hand_outlasts_present_a_reload_and_a_silent_server(
         expect(part).to_be_in_viewport(ratio=0.99)
     settle(page)
     page.keyboard.type("ezw")  # The last two are folded away.
-    page.locator(".st-key-toolbar").get_by_role("button", name="Present").click()
-    page.get_by_role("button", name="Stop presenting").click()
     chosen = form.get_by_role("button", pressed=True)
+    expect(chosen).to_have_count(3)
+    page.locator(".st-key-toolbar").get_by_role("button", name="Present").click()
+    page.wait_for_url(lambda url: "present=" in url)
+    settle(page)
+    page.get_by_role("button", name="Stop presenting").click()
+    page.wait_for_url(lambda url: "present=" not in url)  # Or the reload would present again.
+    settle(page)
     expect(chosen).to_have_count(3)
     page.reload()
     expect(chosen).to_have_count(3)
